@@ -2,15 +2,11 @@
 #ifndef IG_FORMAT_MASKS_H
 #define IG_FORMAT_MASKS_H
 
-#include "format/vector.h"
+#include "base/vector.h"
 
 #include <endian.h>
 #include <stdint.h>
 #include <string.h>
-
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
 
 #define IG_CHUNK 64
 
@@ -55,6 +51,17 @@ IG_AVX2 IG_INLINE uint64_t ig_match_avx2(const char *chunk, char a, char b)
 #endif
 }
 
+IG_AVX512 IG_INLINE uint64_t ig_match_avx512(const char *chunk, char a, char b)
+{
+#ifdef __x86_64__
+    __m512i bytes = _mm512_loadu_si512(chunk);
+    return _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(a)) |
+           _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(b));
+#else
+    return ig_match_portable(chunk, a, b);
+#endif
+}
+
 /* Bits from each opening quote up to its closing one. `before` is all ones if one is open. */
 IG_INLINE uint64_t ig_inside_quotes(uint64_t quotes, uint64_t before)
 {
@@ -67,11 +74,6 @@ IG_INLINE uint64_t ig_inside_quotes(uint64_t quotes, uint64_t before)
 IG_INLINE uint64_t ig_following(uint64_t mask, uint64_t previous)
 {
     return mask << 1 | previous >> 63;
-}
-
-IG_INLINE uint64_t ig_first_bits(size_t count)
-{
-    return count < IG_CHUNK ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
 }
 
 #endif

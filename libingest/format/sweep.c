@@ -2,7 +2,7 @@
 #include "format/sweep.h"
 
 #include "base/text.h"
-#include "format/vector.h"
+#include "base/vector.h"
 
 enum { STRIDE = 128, LOOK_BACK = 3 };
 

@@ -1,7 +1,8 @@
 #include "schema/convert.h"
 
 #include "base/builder.h"
-#include "schema/quick.h"
+#include "base/vector.h"
+#include "schema/bulk.h"
 
 enum { SHORT_COPY = 32 };
 
@@ -104,34 +105,66 @@ IG_HOT ig_evidence read_quickly(const ig_reading *reading, ingest_type type, ig_
     }
 }
 
+IG_HOT ig_evidence convert_cell(conversion *c, const ig_bulk *how, ingest_type type, ig_cell cell,
+                                size_t row)
+{
+    /* Another kind of cell, or a null, gives a size that is out of range. */
+    size_t size = cell.size_and_kind - how->kind;
+    ig_scalar value = {.whole = 0};
+    ig_evidence seen = 0;
+    if (size - 1 < IG_CELL_PADDING)
+        seen = read_quickly(how->reading, type, how->mark, how->text + cell.offset, size, &value);
+    if (__builtin_expect(seen != 0, 1)) {
+        put(c->values, type, row, &value);
+    } else if (!cell.size_and_kind) {
+        put(c->values, type, row, &(ig_scalar){.decimal = 0});
+        set_null(c, row);
+    } else {
+        seen = convert_slowly(c, row);
+    }
+    return seen;
+}
+
+/* `left` has a bit for each row from `first` on that is still to do, and so has the result. */
+static uint64_t convert_in_bulk(conversion *c, ig_bulk how, size_t first, uint64_t left)
+{
+    size_t width = ig_type_width(how.reading->column.type);
+    ig_bulk_rows taken =
+        ig_bulk_read(&how, c->strip->cells + first * how.stride, 64 - (size_t)__builtin_clzll(left),
+                     c->values + (width ? first * width : first / 8));
+    uint64_t valid = htole64(ig_word_at((const char *)c->validity + first / 8) & ~taken.nulls);
+    memcpy(c->validity + first / 8, &valid, sizeof valid);
+    if (taken.nulls)
+        c->null_count += __builtin_popcountll(taken.nulls & left);
+    return left & ~(taken.values | taken.nulls);
+}
+
 /* `type` is a constant, so each type gets a loop of its own. */
 IG_HOT void convert_typed(conversion *c, ingest_type type)
 {
     const ig_reading reading = *c->reading;
     const ig_strip strip = *c->strip;
-    const uint32_t kind = expected_kind(&reading, type);
-    char *values = c->values;
-    ig_evidence known = c->tally->seen;
-    ig_quick_mark mark = expected_mark(&reading, known);
-    const ig_cell *cell = strip.cells;
-    for (size_t row = 0; row < strip.rows; row++, cell += strip.stride) {
-        /* Another kind of cell, or a null, gives a size that is out of range. */
-        size_t size = cell->size_and_kind - kind;
-        ig_scalar value = {.whole = 0};
-        ig_evidence seen = 0;
-        if (size - 1 < IG_CELL_PADDING)
-            seen = read_quickly(&reading, type, mark, strip.text + cell->offset, size, &value);
-        if (__builtin_expect(seen != 0, 1)) {
-            put(values, type, row, &value);
-        } else if (!cell->size_and_kind) {
-            put(values, type, row, &(ig_scalar){.decimal = 0});
-            set_null(c, row);
-        } else {
-            seen = convert_slowly(c, row);
-        }
-        if (__builtin_expect((seen & ~known) != 0, 0)) {
-            known = note(c->tally, row, seen);
-            mark = expected_mark(&reading, known);
+    const bool in_bulk = strip.rows >= IG_BULK_GROUP && ig_bulk_reads(type);
+    ig_bulk how = {&reading,
+                   strip.text,
+                   strip.stride,
+                   expected_kind(&reading, type),
+                   expected_mark(&reading, c->tally->seen),
+                   c->tally->seen};
+    for (size_t first = 0; first < strip.rows; first += IG_BULK_ROWS) {
+        uint64_t left = ig_first_bits(strip.rows - first);
+        if (in_bulk && (how.known || first))
+            left = convert_in_bulk(c, how, first, left);
+        while (left) {
+            size_t row = first + (size_t)__builtin_ctzll(left);
+            left &= left - 1;
+            ig_evidence seen = convert_cell(c, &how, type, ig_strip_cell(&strip, row), row);
+            if (__builtin_expect(!(seen & ~how.known), 1))
+                continue;
+            how.known = note(c->tally, row, seen);
+            how.mark = expected_mark(&reading, how.known);
+            if (in_bulk && left)
+                left = convert_in_bulk(c, how, first, left);
         }
     }
 }

@@ -3,6 +3,7 @@ sources += files(
   'admit.c',
   'binding.c',
   'breach.c',
+  'bulk.c',
   'cast.c',
   'convert.c',
   'cursor.c',

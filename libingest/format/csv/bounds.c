@@ -64,6 +64,11 @@ IG_AVX2 static size_t walk_quoted_avx2(walk w, size_t end)
     return walk_quoted(w, end, ig_match_avx2);
 }
 
+IG_AVX512 static size_t walk_quoted_avx512(walk w, size_t end)
+{
+    return walk_quoted(w, end, ig_match_avx512);
+}
+
 static size_t line_start(const char *text, size_t start, size_t at)
 {
     while (at > start && !ig_csv_is_line_end(text[at - 1]))
@@ -78,8 +83,9 @@ size_t ig_csv_last_record_end(const ig_csv_file *file, const char *text, size_t 
     if (!quote)
         return start;
     walk w = {text, start, file->delimiter, .separators = UINT64_MAX};
-    return file->path == IG_CSV_AVX2 ? walk_quoted_avx2(w, end)
-                                     : walk_quoted(w, end, ig_match_portable);
+    return file->path == IG_CSV_AVX512 ? walk_quoted_avx512(w, end)
+           : file->path == IG_CSV_AVX2 ? walk_quoted_avx2(w, end)
+                                       : walk_quoted(w, end, ig_match_portable);
 }
 
 size_t ig_csv_line_end(const char *text, size_t at, size_t end)

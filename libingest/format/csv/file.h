@@ -2,12 +2,18 @@
 #ifndef IG_CSV_FILE_H
 #define IG_CSV_FILE_H
 
+#include "base/vector.h"
 #include "format/grammar.h"
 
 /* The separators that are found without being told, most telling first. */
 #define IG_CSV_SEPARATORS "\t;|,"
 
-typedef enum ig_csv_path { IG_CSV_LIBCSV, IG_CSV_PORTABLE, IG_CSV_AVX2 } ig_csv_path;
+typedef enum ig_csv_path { IG_CSV_LIBCSV, IG_CSV_PORTABLE, IG_CSV_AVX2, IG_CSV_AVX512 } ig_csv_path;
+
+static inline ig_csv_path ig_csv_fastest_path(void)
+{
+    return ig_has_avx512() ? IG_CSV_AVX512 : ig_has_avx2() ? IG_CSV_AVX2 : IG_CSV_PORTABLE;
+}
 
 /* Flags in ig_block.state. */
 enum {

@@ -6,7 +6,6 @@
 #include "format/csv/bounds.h"
 #include "format/csv/header.h"
 #include "format/csv/parser.h"
-#include "format/vector.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,7 +36,7 @@ static ingest_status open_file(const char *name, const ingest_rule *rule,
         .row_bytes = at_most(limits->row_bytes, IG_CELL_MAX_SIZE),
         .field_bytes = at_most(limits->field_bytes, IG_CELL_MAX_SIZE),
         .columns = at_most(limits->columns, MOST_COLUMNS),
-        .path = ig_has_avx2() ? IG_CSV_AVX2 : IG_CSV_PORTABLE,
+        .path = ig_csv_fastest_path(),
         .delimiter = (char)(rule->delimiter ? *rule->delimiter : 0),
     };
     *out = file;

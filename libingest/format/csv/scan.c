@@ -68,9 +68,16 @@ IG_INLINE void mark_once(marks *list, uint64_t bits, uint64_t ends, size_t befor
     }
 }
 
-/* One cell for each of `ends`, in batches, since a loop's exit is hard to predict. */
-IG_INLINE void add_cells(ig_cell *cell, uint64_t ends, uint32_t at, uint32_t start)
+/* Add a cell for each of the chunk's `ends`, the first from `start` on, and mark the `quoted`. */
+typedef void (*cell_adder)(scan *s, ig_cell *cell, uint64_t ends, uint64_t quoted, uint32_t at,
+                           uint32_t start);
+
+/* In batches, since a loop's exit is hard to predict. */
+IG_INLINE void add_cells(scan *s, ig_cell *cell, uint64_t ends, uint64_t quoted, uint32_t at,
+                         uint32_t start)
 {
+    for (; quoted; quoted &= quoted - 1)
+        *s->quoted.next++ = cell_of(quoted, ends, s->cells);
     start -= at;
     do {
 #pragma GCC unroll 8
@@ -87,12 +94,48 @@ IG_INLINE void add_cells(ig_cell *cell, uint64_t ends, uint32_t at, uint32_t sta
     } while (ends);
 }
 
+IG_AVX512 IG_INLINE void add_cells_avx512(scan *s, ig_cell *cell, uint64_t ends, uint64_t quoted,
+                                          uint32_t at, uint32_t start)
+{
+#ifdef __x86_64__
+    enum { BATCH = 16 };
+    const __m512i ramp = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    const __m512i zip = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    const __m512i byte_ramp = _mm512_add_epi32(
+        _mm512_mullo_epi32(ramp, _mm512_set1_epi32(0x04040404)), _mm512_set1_epi32(0x03020100));
+    __m512i places = _mm512_mask_compress_epi8(byte_ramp, ends, byte_ramp);
+    __m512i follow = _mm512_set1_epi32((int)start);
+    quoted = _pext_u64(quoted, ends);
+    int done = 0;
+    do {
+        __m512i last = _mm512_add_epi32(_mm512_cvtepu8_epi32(_mm512_castsi512_si128(places)),
+                                        _mm512_set1_epi32((int)at));
+        __m512i next = _mm512_add_epi32(last, _mm512_set1_epi32(1));
+        __m512i first = _mm512_alignr_epi32(next, follow, BATCH - 1);
+        __m512i size = _mm512_sub_epi32(last, first);
+        _mm512_storeu_si512(cell + done, _mm512_permutex2var_epi32(first, zip, size));
+        _mm512_storeu_si512(cell + done + BATCH / 2,
+                            _mm512_permutex2var_epi32(
+                                first, _mm512_add_epi32(zip, _mm512_set1_epi32(BATCH / 2)), size));
+        __m512i indexes = _mm512_add_epi32(ramp, _mm512_set1_epi32((int)s->cells + done));
+        _mm512_storeu_si512(s->quoted.next,
+                            _mm512_mask_compress_epi32(indexes, (__mmask16)quoted, indexes));
+        s->quoted.next += __builtin_popcount((uint16_t)quoted);
+        quoted >>= BATCH;
+        places = _mm512_alignr_epi32(places, places, BATCH / 4);
+        follow = next;
+    } while ((done += BATCH) < __builtin_popcountll(ends));
+#else
+    add_cells(s, cell, ends, quoted, at, start);
+#endif
+}
+
 /*
  * Cut the text at each separator outside quotes. Of a run of line ends only the first separates,
  * and the others are left at the start of the next cell.
  */
 IG_INLINE bool find_cells(const ig_csv_file *file, const ig_block *block, size_t start,
-                          const ig_csv_slice *slice, scan *out, ig_matcher match)
+                          const ig_csv_slice *slice, scan *out, ig_matcher match, cell_adder add)
 {
     scan s = *out;
     const char *text = block->text.data;
@@ -114,7 +157,7 @@ IG_INLINE bool find_cells(const ig_csv_file *file, const ig_block *block, size_t
             quotes &= within, separators &= within, padding &= within;
             line_ends |= ~within;
         }
-        uint64_t inside = quotes ? ig_inside_quotes(quotes, open) : open;
+        uint64_t inside = ig_inside_quotes(quotes, open);
         uint64_t openers = quotes & inside, closers = quotes & ~inside;
         line_ends &= ~inside;
         separators = (separators | line_ends) & ~inside;
@@ -124,12 +167,10 @@ IG_INLINE bool find_cells(const ig_csv_file *file, const ig_block *block, size_t
             return false;
 
         uint64_t ends = separators & ~(line_ends & ig_following(line_ends, were_line_ends));
-        for (uint64_t bits = openers & field_starts; bits; bits &= bits - 1)
-            *s.quoted.next++ = cell_of(bits, ends, s.cells);
         mark_once(&s.escaped, openers & after_closers, ends, s.cells);
         mark_once(&s.padded, (padding & field_starts) | (ends & ig_following(padding, was_padding)),
                   ends, s.cells);
-        add_cells(cells + s.cells, ends, (uint32_t)at, cell_start);
+        add(&s, cells + s.cells, ends, ends & after_closers, (uint32_t)at, cell_start);
         cell_start =
             ends ? (uint32_t)(at + IG_CHUNK) - (uint32_t)__builtin_clzll(ends) : cell_start;
         s.cells += (size_t)__builtin_popcountll(ends);
@@ -146,7 +187,13 @@ IG_INLINE bool find_cells(const ig_csv_file *file, const ig_block *block, size_t
 IG_AVX2 static bool find_cells_avx2(const ig_csv_file *file, const ig_block *block, size_t start,
                                     const ig_csv_slice *slice, scan *out)
 {
-    return find_cells(file, block, start, slice, out, ig_match_avx2);
+    return find_cells(file, block, start, slice, out, ig_match_avx2, add_cells);
+}
+
+IG_AVX512 static bool find_cells_avx512(const ig_csv_file *file, const ig_block *block,
+                                        size_t start, const ig_csv_slice *slice, scan *out)
+{
+    return find_cells(file, block, start, slice, out, ig_match_avx512, add_cells_avx512);
 }
 
 static size_t end_of(ig_cell cell)
@@ -231,9 +278,10 @@ bool ig_csv_scan(const ig_csv_file *file, ig_block *block, size_t start, ig_csv_
     uint32_t *lists[] = {slice->marks, slice->marks + slice->capacity,
                          slice->marks + 2 * slice->capacity};
     scan s = {0, 0, {lists[0], lists[0]}, {lists[1], lists[1]}, {lists[2], lists[2]}};
-    bool regular = file->path == IG_CSV_AVX2
+    bool regular = file->path == IG_CSV_AVX512 ? find_cells_avx512(file, block, start, slice, &s)
+                   : file->path == IG_CSV_AVX2
                        ? find_cells_avx2(file, block, start, slice, &s)
-                       : find_cells(file, block, start, slice, &s, ig_match_portable);
+                       : find_cells(file, block, start, slice, &s, ig_match_portable, add_cells);
     if (!regular || !find_rows(file, block, &s, slice) || !unwrap_cells(file, block, &s, slice))
         return false;
     slice->text = block->text.data;

@@ -53,7 +53,14 @@ IG_AVX2 static ig_json_extent whole_records_avx2(const char *text, size_t size)
     return scan(text, size, ig_match_avx2);
 }
 
+IG_AVX512 static ig_json_extent whole_records_avx512(const char *text, size_t size)
+{
+    return scan(text, size, ig_match_avx512);
+}
+
 ig_json_extent ig_json_whole_records(const char *text, size_t size)
 {
+    if (ig_has_avx512())
+        return whole_records_avx512(text, size);
     return (ig_has_avx2() ? whole_records_avx2 : ig_json_whole_records_portably)(text, size);
 }

@@ -6,9 +6,9 @@
 #define IG_FORMAT_JSON_SYNTAX_H
 
 #include "base/buffer.h"
+#include "base/vector.h"
 #include "format/grammar.h"
 #include "format/json/bytes16.h"
-#include "format/vector.h"
 
 #define IG_LIKELY(test) __builtin_expect(!!(test), 1)
 #define IG_UNLIKELY(test) __builtin_expect(!!(test), 0)

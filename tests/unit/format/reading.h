@@ -4,7 +4,6 @@
 
 #include "base/buffer.h"
 #include "format/csv/file.h"
-#include "format/vector.h"
 
 typedef struct reading {
     const char *name;
@@ -43,7 +42,7 @@ static inline reading reading_defaults(void)
 {
     return (reading){.name = "t.csv",
                      .limits = {.row_bytes = 64 << 20, .field_bytes = 32 << 20, .columns = 10000},
-                     .path = ig_has_avx2() ? IG_CSV_AVX2 : IG_CSV_PORTABLE,
+                     .path = ig_csv_fastest_path(),
                      .block_size = 512 << 10};
 }
 

@@ -4,7 +4,7 @@
 #include "support/support.h"
 
 /* Write a sound spelling with other digits, and sometimes with a byte changed or its end cut. */
-static size_t generate(uint64_t *seed, char *out)
+static size_t generate_as(uint64_t shape, uint64_t *seed, char *out)
 {
     static const char *const shapes[] = {"#",
                                          "-##",
@@ -29,15 +29,39 @@ static size_t generate(uint64_t *seed, char *out)
                                          "0#/1#/20##",
                                          "1#/0#/20## 1#:0#:00 PM",
                                          "2025-10-02T0#:00:00+0#:00",
+                                         "-0",
+                                         "-0.0#",
+                                         "###############",
+                                         "-#######.#######",
+                                         "#.##############",
+                                         "####-0#-2#",
+                                         "20##-02-2# 2#:5#:5#",
+                                         "####-1#-3#T0#:0#:0#.######Z",
+                                         "20##-0#-0#T1#:0#:0#.#Z",
+                                         "20##-0#-0# 1#:0#:0#.#######",
                                          "#-Jan-##"};
-    size_t size = (size_t)(stpcpy(out, shapes[seeded_next(seed) % IG_COUNT(shapes)]) - out);
+    size_t size = (size_t)(stpcpy(out, shapes[shape % IG_COUNT(shapes)]) - out);
     for (size_t i = 0; i < size + IG_CELL_PADDING; i++)
         if (i >= size || out[i] == '#')
             out[i] = (char)('0' + seeded_next(seed) % 13 % 10);
-    static const char strays[] = "0-.,/: eT\xc3";
+    static const char strays[] = "0-.,/: eTZ\xc3";
     if (seeded_next(seed) % 4 == 0)
         out[seeded_next(seed) % size] = strays[seeded_next(seed) % strlen(strays)];
     return seeded_next(seed) % 8 ? size : 1 + seeded_next(seed) % size;
+}
+
+static size_t generate(uint64_t *seed, char *out)
+{
+    return generate_as(seeded_next(seed), seed, out);
+}
+
+static ig_reading any_reading(uint64_t *seed, ingest_type type)
+{
+    return (ig_reading){.column = {.type = type, .precision = 12, .scale = 3},
+                        .contract = type == INGEST_DECIMAL || seeded_next(seed) % 2,
+                        .mark = "\0\0.,"[seeded_next(seed) % 4],
+                        .delimiter = ",;"[seeded_next(seed) % 2],
+                        .order = (ingest_date_order)(seeded_next(seed) % 3)};
 }
 
 static bool agrees_with_value_reader(const ig_reading *reading, const char *text, ig_cell cell,
@@ -69,16 +93,115 @@ START_TEST(the_quick_loops_give_what_the_value_reader_gives)
     for (int i = 0; i < 40000; i++) {
         char text[2 * IG_CELL_PADDING];
         ig_cell cell = {0, (uint32_t)generate(&seed, text)};
-        ig_reading reading = {.column = {.type = (ingest_type)_i, .precision = 12, .scale = 3},
-                              .contract = _i == INGEST_DECIMAL || seeded_next(&seed) % 2,
-                              .mark = "\0\0.,"[seeded_next(&seed) % 4],
-                              .delimiter = ",;"[seeded_next(&seed) % 2],
-                              .order = (ingest_date_order)(seeded_next(&seed) % 3)};
+        ig_reading reading = any_reading(&seed, (ingest_type)_i);
         ig_evidence before = seeded_next(&seed) % 4 ? 0 : IG_SAW_COMMA;
         if (!agrees_with_value_reader(&reading, text, cell, before, &values))
             ck_abort_msg("case %d: \"%.*s\"", i, (int)ig_cell_size(cell), text);
     }
     ck_assert_uint_gt(values, 1000);
+}
+
+enum { COLUMN_ROWS = 150, CELL_ROOM = 2 * IG_CELL_PADDING };
+
+/* Mostly of one spelling, as in a file. */
+static void generate_column(uint64_t *seed, const ig_reading *reading, size_t stride, char *text,
+                            ig_cell *cells)
+{
+    static const ig_cell_kind usual[INGEST_OTHER] = {[INGEST_BOOLEAN] = IG_CELL_BOOLEAN,
+                                                     [INGEST_LONG] = IG_CELL_NUMBER,
+                                                     [INGEST_DOUBLE] = IG_CELL_NUMBER,
+                                                     [INGEST_DECIMAL] = IG_CELL_NUMBER};
+    uint64_t common = seeded_next(seed);
+    for (uint32_t row = 0; row < COLUMN_ROWS; row++) {
+        char *out = text + row * CELL_ROOM;
+        size_t size = generate_as(seeded_next(seed) % 3 ? common : seeded_next(seed), seed, out);
+        ig_cell_kind kind = reading->delimiter ? IG_CELL_TEXT : IG_CELL_STRING;
+        /* A JSON parser has checked its numbers and words. */
+        ig_evidence seen = ig_value_classify(&(ig_reading){.delimiter = ',', .mark = '.'}, out,
+                                             (ig_cell){0, (uint32_t)size});
+        bool is_word = seen == IG_SAW_BOOLEAN && *out == 't';
+        bool is_number = seen & IG_SAW_NUMBER && strspn(out, "-.0123456789") >= size &&
+                         ig_is_digit(out[*out == '-']) && ig_is_digit(out[size - 1]);
+        if (!reading->delimiter && usual[reading->column.type] && (is_word || is_number))
+            kind = is_word ? IG_CELL_BOOLEAN : IG_CELL_NUMBER;
+        cells[row * stride] =
+            (ig_cell){row * CELL_ROOM, (uint32_t)size | (uint32_t)kind << IG_CELL_KIND_SHIFT};
+        if (seeded_next(seed) % 10 == 0)
+            cells[row * stride].size_and_kind = 0;
+    }
+}
+
+static void expect_as_one_by_one(const ig_reading *reading, const ig_strip *strip, size_t *values)
+{
+    ig_vector_store whole_store = {0}, store = {0};
+    ig_tally whole_tally = {0}, tally = {0};
+    ingest_vector whole, one;
+    ck_assert(!ig_convert(reading, strip, &whole_store, &whole, &whole_tally, NULL));
+    size_t width = ig_type_width(reading->column.type);
+    int64_t nulls = 0;
+    for (size_t row = 0; row < strip->rows; row++) {
+        ig_cell cell = ig_strip_cell(strip, row);
+        ig_evidence before = tally.seen;
+        bool same = !ig_convert(reading, &(ig_strip){strip->text, &cell, 1, 1}, &store, &one,
+                                &tally, NULL) &&
+                    ig_bit(whole.validity, row) == !one.null_count &&
+                    (width ? !memcmp((const char *)whole.values + row * width, one.values, width)
+                           : ig_bit(whole.values, row) == ig_bit(one.values, 0));
+        for (ig_evidence fresh = tally.seen & ~before; fresh; fresh &= fresh - 1)
+            same &= whole_tally.first_row[__builtin_ctz(fresh)] == row;
+        if (!same)
+            ck_abort_msg("row %zu: \"%.*s\"", row, (int)ig_cell_size(cell),
+                         strip->text + cell.offset);
+        nulls += one.null_count;
+    }
+    ck_assert(whole_tally.seen == tally.seen && whole.null_count == nulls);
+    *values += strip->rows - (size_t)nulls;
+    ig_vector_store_free(&whole_store);
+    ig_vector_store_free(&store);
+    ingest_buffer_free(&whole_tally.misfits);
+    ingest_buffer_free(&tally.misfits);
+}
+
+START_TEST(a_column_gives_what_its_cells_give_one_by_one)
+{
+    uint64_t seed = 3;
+    size_t values = 0;
+    ig_zone *zone;
+    ck_assert(!ig_zone_open("America/Chicago", &zone, NULL));
+    for (int i = 0; i < 1000; i++) {
+        char text[COLUMN_ROWS * CELL_ROOM];
+        ig_cell cells[3 * COLUMN_ROWS];
+        ig_reading reading = any_reading(&seed, (ingest_type)_i);
+        reading.delimiter = (char)(i % 4 ? reading.delimiter : 0);
+        reading.zone = seeded_next(&seed) % 4 ? NULL : zone;
+        reading.column.zoneless = seeded_next(&seed) % 2;
+        ig_strip strip = {text, cells, 1 + i % 3, 1 + seeded_next(&seed) % COLUMN_ROWS};
+        generate_column(&seed, &reading, strip.stride, text, cells);
+        expect_as_one_by_one(&reading, &strip, &values);
+    }
+    ig_zone_free(zone);
+    ck_assert_uint_gt(values, 1000);
+}
+
+START_TEST(every_day_of_the_calendar_is_read_in_a_column)
+{
+    enum { DAYS = 1000, SIZE = 10 };
+    const int32_t last = ig_days_of((ig_date){9999, 12, 31});
+    ig_vector_store store = {0};
+    char text[DAYS * SIZE + INGEST_TEXT_SIZE + IG_CELL_PADDING] = {0};
+    ig_cell cells[DAYS];
+    for (int32_t first = ig_days_of((ig_date){1, 1, 1}); first + DAYS <= last; first += DAYS) {
+        for (int32_t i = 0; i < DAYS; i++)
+            cells[i] = (ig_cell){i * SIZE, (uint32_t)ig_format_date(first + i, text + i * SIZE)};
+        ingest_vector days;
+        ck_assert(!ig_convert(&(ig_reading){.column.type = INGEST_DATE, .delimiter = ','},
+                              &(ig_strip){text, cells, 1, DAYS}, &store, &days, &(ig_tally){0},
+                              NULL));
+        for (int32_t i = 0; i < DAYS; i++)
+            if (((const int32_t *)days.values)[i] != first + i)
+                ck_abort_msg("%.10s", text + i * SIZE);
+    }
+    ig_vector_store_free(&store);
 }
 
 START_TEST(fixed_shapes_give_what_the_general_date_reader_gives)
@@ -131,6 +254,9 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_quick_loops_give_what_the_value_reader_gives, INGEST_BOOLEAN,
                         INGEST_OTHER);
+    tcase_add_loop_test(tests, a_column_gives_what_its_cells_give_one_by_one, INGEST_BOOLEAN,
+                        INGEST_OTHER);
+    tcase_add_test(tests, every_day_of_the_calendar_is_read_in_a_column);
     tcase_add_test(tests, fixed_shapes_give_what_the_general_date_reader_gives);
     tcase_add_test(tests, formats_read_what_their_directives_say);
 }

@@ -1,0 +1,54 @@
+/* Compiling a loop for any CPU and again for wider vectors, and choosing at run time. */
+#ifndef IG_BASE_VECTOR_H
+#define IG_BASE_VECTOR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* For the shared body, which takes on the instruction set of each caller. */
+#define IG_INLINE static inline __attribute__((always_inline))
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#define IG_AVX2_FEATURES "avx2,bmi,bmi2,lzcnt,popcnt,pclmul"
+#define IG_AVX2 __attribute__((target(IG_AVX2_FEATURES)))
+/* That of Ice Lake and Zen 4. Earlier CPUs slow their clocks for it. */
+#define IG_AVX512                                                                                  \
+    __attribute__((                                                                                \
+        target(IG_AVX2_FEATURES ",avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2")))
+
+static inline bool ig_has_avx2(void)
+{
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
+           __builtin_cpu_supports("pclmul");
+}
+
+static inline bool ig_has_avx512(void)
+{
+    return __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vbmi") &&
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+           ig_has_avx2();
+}
+#else
+#define IG_AVX2
+#define IG_AVX512
+
+static inline bool ig_has_avx2(void)
+{
+    return false;
+}
+
+static inline bool ig_has_avx512(void)
+{
+    return false;
+}
+#endif
+
+IG_INLINE uint64_t ig_first_bits(size_t count)
+{
+    return count < 64 ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
+}
+
+#endif
