@@ -15,9 +15,9 @@
 #define IG_AVX2_FEATURES "avx2,bmi,bmi2,lzcnt,popcnt,pclmul"
 #define IG_AVX2 __attribute__((target(IG_AVX2_FEATURES)))
 /* That of Ice Lake and Zen 4. Earlier CPUs slow their clocks for it. */
-#define IG_AVX512                                                                                  \
-    __attribute__((                                                                                \
-        target(IG_AVX2_FEATURES ",avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2")))
+#define IG_AVX512                          \
+    __attribute__((target(IG_AVX2_FEATURES \
+                          ",avx512f,avx512cd,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2")))
 
 static inline bool ig_has_avx2(void)
 {
@@ -29,7 +29,16 @@ static inline bool ig_has_avx512(void)
 {
     return __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vbmi") &&
            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
-           ig_has_avx2();
+           __builtin_cpu_supports("avx512cd") && ig_has_avx2();
+}
+
+/* The place of each set bit, a byte for each, and after them anything. */
+IG_AVX512 IG_INLINE __m512i ig_places_of(uint64_t bits)
+{
+    const __m512i ramp = _mm512_setr_epi64(
+        0x0706050403020100, 0x0F0E0D0C0B0A0908, 0x1716151413121110, 0x1F1E1D1C1B1A1918,
+        0x2726252423222120, 0x2F2E2D2C2B2A2928, 0x3736353433323130, 0x3F3E3D3C3B3A3938);
+    return _mm512_mask_compress_epi8(ramp, bits, ramp);
 }
 #else
 #define IG_AVX2

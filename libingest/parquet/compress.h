@@ -10,13 +10,12 @@
 /* How one column's pages are compressed. Start from zeros. */
 typedef struct ig_pq_compressor {
     uint8_t method;
-    uint8_t phase, varying; /* where words start, and how many of their bytes seldom repeat */
-    uint8_t pages_left;     /* until the next sample */
+    uint8_t phase;       /* the byte of an 8-byte number from which on it tends to repeat */
+    uint8_t blocks_left; /* until the next sample */
 } ig_pq_compressor;
 
-/* Append `data` as Snappy. With `has_words` it ends with 8-byte numbers. `compressor` may be NULL.
- */
-void ig_pq_compress(ig_pq_compressor *compressor, const char *data, size_t size, bool has_words,
+/* Append `data` as Snappy. With `has_numbers` it ends with 8-byte numbers. */
+void ig_pq_compress(ig_pq_compressor *compressor, const char *data, size_t size, bool has_numbers,
                     ingest_buffer *out);
 
 #endif

@@ -12,6 +12,7 @@ sources += files(
   'layout.c',
   'page.c',
   'plain.c',
+  'probe.c',
   'reader.c',
   'records_read.c',
   'records_write.c',

@@ -101,9 +101,7 @@ IG_AVX512 IG_INLINE void add_cells_avx512(scan *s, ig_cell *cell, uint64_t ends,
     enum { BATCH = 16 };
     const __m512i ramp = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
     const __m512i zip = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-    const __m512i byte_ramp = _mm512_add_epi32(
-        _mm512_mullo_epi32(ramp, _mm512_set1_epi32(0x04040404)), _mm512_set1_epi32(0x03020100));
-    __m512i places = _mm512_mask_compress_epi8(byte_ramp, ends, byte_ramp);
+    __m512i places = ig_places_of(ends);
     __m512i follow = _mm512_set1_epi32((int)start);
     quoted = _pext_u64(quoted, ends);
     int done = 0;
