@@ -94,18 +94,19 @@ static bool grow(ig_pq_dictionary *dictionary)
 {
     unsigned bits = dictionary->slots ? dictionary->slot_bits + 1 : FIRST_SLOT_BITS;
     size_t mask = ((size_t)1 << bits) - 1;
-    uint32_t *slots = calloc(mask + 1, sizeof *slots);
+    /* Not calloc: a fresh page that is read before it is written faults twice, on every core. */
+    uint32_t *slots = realloc(dictionary->slots, (mask + 1) * sizeof *slots);
     if (!slots) {
         dictionary->plain.failed = true;
         return false;
     }
+    memset(slots, 0, (mask + 1) * sizeof *slots);
     for (uint32_t index = 0; index < dictionary->count; index++) {
         size_t at = hash_entry(dictionary, index) >> (64 - bits);
         while (slots[at])
             at = (at + 1) & mask;
         slots[at] = index + 1;
     }
-    free(dictionary->slots);
     dictionary->slots = slots;
     dictionary->slot_bits = bits;
     return true;
