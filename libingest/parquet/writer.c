@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum {
-    GROUP_BYTES = 32 << 20,
+    GROUP_BYTES = 16 << 20,
     LEAST_COLUMN_BYTES = 6 << 10, /* or very wide tables would be mostly footer */
     MOST_GROUP_ROWS = 16 << 20,
     STRIDE = 16384 /* rows between looks at the row group's size */
