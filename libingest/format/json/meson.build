@@ -1,1 +1,1 @@
-sources += files('cut.c', 'depth.c', 'envelope.c', 'faults.c', 'keys.c', 'parser.c', 'slice.c', 'syntax.c')
+sources += files('cut.c', 'depth.c', 'envelope.c', 'faults.c', 'index.c', 'keys.c', 'parser.c', 'slice.c', 'syntax.c')

@@ -3,6 +3,7 @@
  * keys and layout, so the text between two values is first compared with what stood there last.
  */
 #include "format/json/cut.h"
+#include "format/json/index.h"
 #include "format/json/slice.h"
 
 #include "base/text.h"
@@ -25,6 +26,7 @@ typedef struct parser {
     char *at;
     bool at_record;
     size_t field_limit;
+    ig_json_index index;
     ig_json_walk walk;
     ig_json_keys keys;
     ig_json_member *record;
@@ -186,17 +188,50 @@ IG_INLINE bool put(parser *self, ig_json_member *member, uint64_t serial, value 
     return true;
 }
 
+/* The closing quote of a short string without escapes; NULL for any other. */
+IG_INLINE char *plain_string_end(const parser *self, char *text)
+{
+    uint64_t stops = ig_json_bits_from(self->index.stops, (size_t)(text - self->cursor.text));
+    if (IG_UNLIKELY(!stops))
+        return NULL;
+    char *end = text + __builtin_ctzll(stops);
+    return IG_LIKELY(*end == '"') ? end : NULL;
+}
+
+/* The end of a sound, short number without an exponent; NULL for anything else. */
+IG_INLINE char *plain_number_end(const parser *self, char *at)
+{
+    uint64_t others = ig_json_bits_from(self->index.non_digits, (size_t)(at - self->cursor.text));
+    const bool negative = *at == '-';
+    const uint64_t later = (others & ~UINT64_C(1)) | UINT64_C(3) << 55;
+    size_t size = (size_t)__builtin_ctzll(later);
+    if (IG_UNLIKELY((others >> negative & 1) | ((at[negative] == '0') & (size > 1U + negative))))
+        return NULL;
+    if (at[size] == '.') {
+        size_t whole = size;
+        size = (size_t)__builtin_ctzll(later & (later - 1));
+        if (IG_UNLIKELY(size == whole + 1))
+            return NULL;
+    }
+    return IG_LIKELY(size < 55 && (at[size] | 0x20) != 'e') ? at + size : NULL;
+}
+
 /* Any value but an object. */
-static inline char *read_value(parser *self, const ig_json_member *member, char *at, value *found)
+IG_INLINE char *read_value(parser *self, const ig_json_member *member, char *at, value *found)
 {
     ig_json_cursor *cursor = &self->cursor;
     char *rewritten_end = at;
     char *end;
     if (*at == '"') {
+        if (IG_LIKELY(end = plain_string_end(self, at + 1))) {
+            *found = (value){at + 1, end, IG_CELL_STRING};
+            return end + 1;
+        }
         end = ig_json_read_string(cursor, at, &rewritten_end);
         *found = (value){at + 1, rewritten_end, IG_CELL_STRING};
     } else if (*at <= '9') {
-        end = ig_json_read_number(cursor, at);
+        end = plain_number_end(self, at);
+        end = IG_LIKELY(end) ? end : ig_json_read_number(cursor, at);
         *found = (value){at, end, IG_CELL_NUMBER};
     } else if (*at == '[') {
         end = ig_json_walk_value(&self->walk, cursor, at, member->depth, &rewritten_end);
@@ -304,6 +339,9 @@ static ingest_status next(void *context, const ig_cells **cells, ingest_error *e
     ig_json_cursor *cursor = &self->cursor;
     *cells = NULL;
     cursor->err = err;
+    if (!self->at_record &&
+        !ig_json_index_text(&self->index, cursor->text, (size_t)(cursor->end - cursor->text)))
+        return ig_no_memory(err);
     if (!self->at_record)
         self->at = ig_json_next_record(cursor, self->at, &self->place);
     self->at_record = true;
@@ -347,6 +385,7 @@ static void parser_free(void *context)
     parser *self = context;
     if (!self)
         return;
+    ingest_buffer_free(&self->index.memory);
     ingest_buffer_free(&self->walk.closers);
     ig_json_keys_free(&self->keys);
     ig_json_slice_free(&self->slice);

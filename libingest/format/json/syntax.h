@@ -65,15 +65,23 @@ static inline char *ig_json_skip_space(ig_json_cursor *cursor, char *at)
     return at;
 }
 
-/* The next quote, backslash or control character. */
+/* Quotes, backslashes and control characters. */
+static inline uint32_t ig_json_stops_in(ig_bytes16 bytes)
+{
+    /* Flipping one bit makes the quote a neighbour of the control characters. */
+    return ig_mask16(((bytes ^ 2) <= ' ') | (bytes == '\\'));
+}
+
+static inline uint32_t ig_json_non_digits_in(ig_bytes16 bytes)
+{
+    return ig_mask16((ig_bytes16)(bytes - '0') > 9);
+}
+
 static inline char *ig_json_string_stop(char *at)
 {
     for (;; at += 32) {
-        ig_bytes16 low = ig_load16(at);
-        ig_bytes16 high = ig_load16(at + 16);
-        /* Flipping one bit makes the quote a neighbour of the control characters. */
-        uint32_t stops = ig_mask16(((low ^ 2) <= ' ') | (low == '\\')) |
-                         ig_mask16(((high ^ 2) <= ' ') | (high == '\\')) << 16;
+        uint32_t stops = ig_json_stops_in(ig_load16(at)) | ig_json_stops_in(ig_load16(at + 16))
+                                                               << 16;
         if (IG_LIKELY(stops))
             return at + __builtin_ctz(stops);
     }
@@ -95,7 +103,7 @@ static inline char *ig_json_read_string(ig_json_cursor *cursor, char *at, char *
 static inline char *ig_json_skip_digits(char *at)
 {
     for (;; at += 16) {
-        uint32_t others = ig_mask16((ig_bytes16)(ig_load16(at) - '0') > 9);
+        uint32_t others = ig_json_non_digits_in(ig_load16(at));
         if (IG_LIKELY(others))
             return at + __builtin_ctz(others);
     }
