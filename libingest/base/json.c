@@ -6,8 +6,24 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Whether it is ASCII with nothing to escape. It looks at every byte, so that it vectorises. */
+static bool is_plain(const unsigned char *text, size_t size)
+{
+    unsigned char faults = 0;
+    for (size_t at = 0; at < size; at++)
+        faults |= ((signed char)text[at] < ' ') | (text[at] == '"') | (text[at] == '\\');
+    return !faults;
+}
+
 void ig_json_string(ingest_buffer *out, const char *text, size_t size)
 {
+    if (size && is_plain((const unsigned char *)text, size) && ig_buffer_reserve(out, size + 2)) {
+        char *to = out->data + out->size;
+        *to = '"';
+        memcpy(mempcpy(to + 1, text, size), "\"", 2);
+        out->size += size + 2;
+        return;
+    }
     ig_buffer_char(out, '"');
     for (size_t at = 0; at < size; at++) {
         size_t start = at;
@@ -31,33 +47,12 @@ void ig_json_string(ingest_buffer *out, const char *text, size_t size)
     ig_buffer_char(out, '"');
 }
 
-void ig_json_comma(ingest_buffer *out)
+void ig_json_text_value(ingest_buffer *out, const char *text)
 {
-    if (out->size && out->data[out->size - 1] != '{' && out->data[out->size - 1] != '[')
-        ig_buffer_char(out, ',');
-}
-
-void ig_json_key(ingest_buffer *out, const char *key)
-{
-    ig_json_comma(out);
-    ig_buffer_char(out, '"');
-    ig_buffer_text(out, key);
-    ig_buffer_add(out, "\":", 2);
-}
-
-void ig_json_text(ingest_buffer *out, const char *key, const char *text)
-{
-    ig_json_key(out, key);
     if (text)
         ig_json_string(out, text, strlen(text));
     else
         ig_buffer_text(out, "null");
-}
-
-void ig_json_int(ingest_buffer *out, const char *key, int64_t value)
-{
-    ig_json_key(out, key);
-    ig_buffer_int(out, value);
 }
 
 void ig_json_bool(ingest_buffer *out, const char *key, bool value)

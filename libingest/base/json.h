@@ -3,19 +3,51 @@
 #define IG_BASE_JSON_H
 
 #include "base/buffer.h"
+#include "base/inline.h"
 
 #include <cjson/cJSON.h>
 
 /* A quoted string. Bytes that are not UTF-8 are spelled as %XX. */
 void ig_json_string(ingest_buffer *out, const char *text, size_t size);
 
-/* Append a comma, unless an object or array has just been opened. */
-void ig_json_comma(ingest_buffer *out);
+/* The same, or for NULL null. */
+void ig_json_text_value(ingest_buffer *out, const char *text);
 
-/* Members of an open object, with a comma as needed. Keys need no escaping. NULL text is null. */
-void ig_json_key(ingest_buffer *out, const char *key);
-void ig_json_text(ingest_buffer *out, const char *key, const char *text);
-void ig_json_int(ingest_buffer *out, const char *key, int64_t value);
+/* Append a comma, unless an object or array has just been opened. */
+static inline void ig_json_comma(ingest_buffer *out)
+{
+    if (out->size && out->data[out->size - 1] != '{' && out->data[out->size - 1] != '[')
+        ig_buffer_char(out, ',');
+}
+
+/*
+ * Members of an open object, with a comma as needed. Keys need no escaping, and are mostly
+ * literals, whose copying is all but free inline.
+ */
+IG_INLINE void ig_json_key(ingest_buffer *out, const char *key)
+{
+    size_t size = strlen(key);
+    ig_json_comma(out);
+    if (!ig_buffer_reserve(out, size + 3))
+        return;
+    char *to = out->data + out->size;
+    *to = '"';
+    memcpy(mempcpy(to + 1, key, size), "\":", 3);
+    out->size += size + 3;
+}
+
+IG_INLINE void ig_json_text(ingest_buffer *out, const char *key, const char *text)
+{
+    ig_json_key(out, key);
+    ig_json_text_value(out, text);
+}
+
+IG_INLINE void ig_json_int(ingest_buffer *out, const char *key, int64_t value)
+{
+    ig_json_key(out, key);
+    ig_buffer_int(out, value);
+}
+
 void ig_json_bool(ingest_buffer *out, const char *key, bool value);
 void ig_json_time(ingest_buffer *out, const char *key, int64_t time); /* 0 is null */
 

@@ -16,9 +16,11 @@ static ig_map_slot *find(const ig_map *map, const char *key, uint64_t hash)
 static bool grow(ig_map *map)
 {
     ig_map larger = {.capacity = map->capacity ? map->capacity * 2 : 16, .count = map->count};
-    larger.slots = calloc(larger.capacity, sizeof *larger.slots);
+    larger.slots = malloc(larger.capacity * sizeof *larger.slots);
     if (!larger.slots)
         return false;
+    /* Not calloc: a fresh page that is read before it is written faults twice, on every core. */
+    explicit_bzero(larger.slots, larger.capacity * sizeof *larger.slots);
     for (size_t i = 0; i < map->capacity; i++)
         if (map->slots[i].key)
             *find(&larger, map->slots[i].key, map->slots[i].hash) = map->slots[i];

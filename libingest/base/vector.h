@@ -2,12 +2,11 @@
 #ifndef IG_BASE_VECTOR_H
 #define IG_BASE_VECTOR_H
 
+#include "base/inline.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-/* For the shared body, which takes on the instruction set of each caller. */
-#define IG_INLINE static inline __attribute__((always_inline))
 
 #ifdef __x86_64__
 #include <immintrin.h>

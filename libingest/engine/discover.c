@@ -18,11 +18,20 @@ typedef struct sighting {
     struct sighting *other;
 } sighting;
 
+/* An entry that may need work. */
+typedef struct arrival {
+    ingest_entry entry;
+    const char *name; /* as it is reported */
+    const ig_seen *seen;
+    bool claimed;
+} arrival;
+
 typedef struct survey {
     ig_command *command;
     const ig_map *only;
     ig_list *files;
     ig_arena arena;
+    ig_list arrivals;
     size_t prefix_size;
     ig_map sightings;
     ig_map former_names; /* file id: a name that now belongs to another file */
@@ -147,29 +156,45 @@ static ingest_status note_entry(void *context, const ingest_entry *entry, ingest
         (command->engine->keep && ig_marker_like(command->engine, name)))
         return INGEST_OK;
     IG_TRY(ig_command_check(command, err));
-    ig_file *file = new_file(state, entry, name, claimed);
+    arrival *next = ig_arena_alloc(&state->arena, sizeof *next);
+    if (!ig_list_add(&state->arrivals, &state->arena, next))
+        return ig_no_memory(err);
+    *next = (arrival){*entry, ig_arena_text(&state->arena, name), seen, claimed != NULL};
+    next->entry.name = ig_arena_text(&state->arena, entry->name);
+    return ig_arena_status(&state->arena, err);
+}
+
+static ingest_status add_file(survey *state, const arrival *listed, ingest_error *err)
+{
+    ig_command *command = state->command;
+    IG_TRY(ig_command_check(command, err));
+    ig_file *file = new_file(state, &listed->entry, listed->name,
+                             listed->claimed ? ig_claimed_name(listed->entry.name) : NULL);
     if (!file)
         return ig_no_memory(err);
-    classify(command, file, entry->special);
+    classify(command, file, listed->entry.special);
     /* These two outcomes rest on the rules, which may have changed. */
-    if (seen && seen->outcome == file->report.outcome)
+    if (listed->seen && listed->seen->outcome == file->report.outcome)
         return INGEST_OK;
     if (file->report.outcome == INGEST_UNMATCHED && !file->report.reason)
         ig_route_explain(command, file);
+    char key[IG_KEY_SIZE];
+    if (state->former_names.count)
+        file->former_name = ig_map_get(
+            &state->former_names, ig_number_key(key, "", (int64_t)(file->file_id & INT64_MAX)));
     return ig_list_add(state->files, command->arena, file) ? INGEST_OK : ig_no_memory(err);
 }
 
 static int oldest_first(const void *a, const void *b)
 {
-    const ig_file *first = *(const ig_file *const *)a;
-    const ig_file *second = *(const ig_file *const *)b;
+    const arrival *first = *(const arrival *const *)a;
+    const arrival *second = *(const arrival *const *)b;
     /* A claimed file came before any that is in the inbox now, whatever its sender said. */
-    int claims = (second->path != second->home) - (first->path != first->home);
-    if (claims)
-        return claims;
-    if (first->modified != second->modified)
-        return first->modified < second->modified ? -1 : 1;
-    return strverscmp(first->report.name, second->report.name);
+    if (first->claimed != second->claimed)
+        return first->claimed ? -1 : 1;
+    if (first->entry.modified != second->entry.modified)
+        return first->entry.modified < second->entry.modified ? -1 : 1;
+    return strverscmp(first->name, second->name);
 }
 
 static ingest_status list_inbox(survey *state, ingest_error *err)
@@ -186,15 +211,12 @@ static ingest_status list_inbox(survey *state, ingest_error *err)
         return ingest_fail(err, INGEST_ERR_IO, "the inbox is missing: %s", err->message);
     IG_TRY(status);
 
-    ig_list *files = state->files;
-    for (size_t i = 0; state->former_names.count && i < files->count; i++) {
-        char key[IG_KEY_SIZE];
-        ig_file *file = files->items[i];
-        file->former_name = ig_map_get(
-            &state->former_names, ig_number_key(key, "", (int64_t)(file->file_id & INT64_MAX)));
-    }
-    if (files->count)
-        qsort(files->items, files->count, sizeof *files->items, oldest_first);
+    /* Sorted first, so that files lie in memory in the order that every later step takes them. */
+    const ig_list *arrivals = &state->arrivals;
+    if (arrivals->count)
+        qsort(arrivals->items, arrivals->count, sizeof *arrivals->items, oldest_first);
+    for (size_t i = 0; i < arrivals->count; i++)
+        IG_TRY(add_file(state, arrivals->items[i], err));
     return ig_arena_status(&state->arena, err);
 }
 

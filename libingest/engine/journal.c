@@ -48,26 +48,41 @@ static const char *string_end(const char *text, const char *end)
     return end;
 }
 
+typedef struct member {
+    const char *key;
+    size_t key_size;
+    const char *text; /* NULL unless its value is a string */
+    size_t size;
+} member;
+
 /* Our own writer made the line: no spaces, and plain members before nested ones. */
+static bool next_member(const char **at, const char *end, member *out)
+{
+    if (*at >= end || **at != '"')
+        return false;
+    const char *value = string_end(*at + 1, end) + 2;
+    if (value >= end || *value == '[')
+        return false;
+    *out = (member){*at + 1, (size_t)(value - *at) - 3, *value == '"' ? value + 1 : NULL, 0};
+    const char *stop =
+        out->text ? string_end(out->text, end) : memchr(value, ',', (size_t)(end - value));
+    out->size = out->text ? (size_t)(stop - out->text) : 0;
+    *at = stop && stop < end ? stop + 1 + (out->text != NULL) : end;
+    return true;
+}
+
+IG_INLINE bool has_key(const member *found, const char *key)
+{
+    return found->key_size == strlen(key) && memcmp(found->key, key, strlen(key)) == 0;
+}
+
 const char *ig_event_member(const ingest_record *event, const char *key, size_t *size)
 {
-    const char *end = event->json + event->size;
-    size_t key_size = strlen(key);
-    for (const char *at = event->json + 1; at < end && *at == '"';) {
-        const char *value = string_end(at + 1, end) + 2;
-        if (value >= end || *value == '[')
-            break;
-        bool wanted = (size_t)(value - at) == key_size + 3 && memcmp(at + 1, key, key_size) == 0;
-        if (*value == '"') {
-            at = string_end(value + 1, end);
-            *size = (size_t)(at - value - 1);
-            if (wanted)
-                return value + 1;
-            at += at < end ? 2 : 0;
-        } else {
-            at = memchr(value, ',', (size_t)(end - value));
-            if (wanted || !at++)
-                break;
+    member found;
+    for (const char *at = event->json + 1; next_member(&at, event->json + event->size, &found);) {
+        if (has_key(&found, key)) {
+            *size = found.size;
+            return found.text;
         }
     }
     return NULL;
@@ -83,9 +98,9 @@ int64_t ig_event_time(const ingest_record *event)
 {
     char text[INGEST_TEXT_SIZE] = "";
     size_t size;
-    const char *member = ig_event_member(event, "time", &size);
-    if (member && size < sizeof text)
-        memcpy(text, member, size);
+    const char *found = ig_event_member(event, "time", &size);
+    if (found && size < sizeof text)
+        memcpy(text, found, size);
     int64_t time;
     return ig_parse_time(text, &time) ? time : 0;
 }
@@ -135,7 +150,8 @@ typedef struct page {
     ig_bookmark end;
     int64_t newest;
     ingest_buffer events, tags, names, scratch;
-    ingest_record timed; /* the last event whose time was parsed */
+    ingest_record start;  /* the kind, run and time of the last event, which begin its line */
+    member rule, outcome; /* the last that were tagged */
 } page;
 
 static ingest_status read_page(ig_command *command, page *open, ig_arena *arena, ingest_error *err)
@@ -169,29 +185,45 @@ static void put_page(page *open, ig_changes *changes)
     ig_buffer_clear(&open->tags);
 }
 
-static void add_tag(page *open, const ingest_record *event, const char *key)
+/* `last` is the member of this key that was tagged before, if that is known. */
+static void add_tag(page *open, const char *key, const member *found, member *last)
 {
-    size_t size;
-    const char *value = ig_event_member(event, key, &size);
-    if (!value)
+    if (!found->text ||
+        (last->text && last->size == found->size && !memcmp(last->text, found->text, found->size)))
         return;
+    *last = *found;
     ingest_buffer *tag = &open->scratch;
-    ig_journal_tag(tag, key, value, size);
+    ig_journal_tag(tag, key, found->text, found->size);
     if (!tag->failed &&
         !(open->tags.size && memmem(open->tags.data, open->tags.size, tag->data, tag->size)))
         ig_buffer_add(&open->tags, tag->data, tag->size);
     ig_buffer_truncate(tag, 0);
 }
 
-/* Events come in long runs with one kind, run and time, which are the first three members. */
-static bool starts_alike(const ingest_record *event, const ingest_record *other)
+/* Events come in long runs with one kind, run and time. Gives the member after those. */
+static const char *index_start(page *open, const ingest_record *event)
 {
-    size_t size;
-    const char *time = other->json ? ig_event_member(other, "time", &size) : NULL;
-    if (!time)
-        return false;
-    size_t length = (size_t)(time - other->json) + size + 1;
-    return length <= event->size && memcmp(event->json, other->json, length) == 0;
+    if (open->start.size && open->start.size <= event->size &&
+        memcmp(event->json, open->start.json, open->start.size) == 0)
+        return event->json + open->start.size;
+    int64_t time = ig_event_time(event);
+    open->newest = time > open->newest ? time : open->newest;
+    const char *at = event->json + 1, *end = event->json + event->size;
+    for (member found; next_member(&at, end, &found) && !has_key(&found, "time");)
+        add_tag(open, has_key(&found, "event") ? "event" : "run", &found, &(member){0});
+    open->start = (ingest_record){.json = event->json, .size = (size_t)(at - event->json)};
+    return at;
+}
+
+static void add_name(ingest_buffer *names, const char *name, size_t size)
+{
+    if (!ig_buffer_reserve(names, size + 1))
+        return;
+    char *to = names->data + names->size;
+    for (size_t i = 0; i < size; i++)
+        to[i] = ig_lower(name[i]);
+    names->size += size;
+    ig_buffer_char(names, '\n');
 }
 
 static void add_event(page *open, const ingest_record *event)
@@ -201,23 +233,23 @@ static void add_event(page *open, const ingest_record *event)
     ig_buffer_char(&open->events, ',');
     ig_buffer_add(&open->events, event->json + 1, event->size);
 
-    if (!starts_alike(event, &open->timed)) {
-        int64_t time = ig_event_time(event);
-        open->newest = time > open->newest ? time : open->newest;
-        open->timed = *event;
-        add_tag(open, event, "event");
-        add_tag(open, event, "run");
+    const char *at = index_start(open, event), *end = event->json + event->size;
+    member found, name = {0};
+    for (int keys = 0; keys < 3 && next_member(&at, end, &found);) {
+        if (has_key(&found, "rule"))
+            add_tag(open, "rule", &found, &open->rule);
+        else if (has_key(&found, "outcome"))
+            add_tag(open, "outcome", &found, &open->outcome);
+        else if (has_key(&found, "name"))
+            name = found;
+        else
+            continue;
+        keys++;
     }
-    add_tag(open, event, "rule");
-    add_tag(open, event, "outcome");
-
-    size_t size;
-    const char *name = ig_event_file(event, &size);
-    if (name && ig_buffer_reserve(&open->names, size + 1)) {
-        for (size_t i = 0; i < size; i++)
-            open->names.data[open->names.size++] = ig_lower(name[i]);
-        ig_buffer_char(&open->names, '\n');
-    }
+    if (!name.text)
+        name.text = ig_event_file(event, &name.size);
+    if (name.text)
+        add_name(&open->names, name.text, name.size);
 }
 
 ingest_status ig_journal_append(ig_command *command, const ingest_buffer *events,
@@ -236,7 +268,8 @@ ingest_status ig_journal_append(ig_command *command, const ingest_buffer *events
             put_page(&open, changes);
             open.end.page = open.end.number + 1;
             open.newest = 0;
-            open.timed.json = NULL;
+            open.start.size = 0;
+            open.rule = open.outcome = (member){0};
         }
         add_event(&open, &event);
     }

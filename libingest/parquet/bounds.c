@@ -51,7 +51,7 @@ static bool add_texts(ig_pq_bounds *bounds, const char *min, size_t min_size, co
     return bounds->any;
 }
 
-IG_PQ_INLINE void scan_integers(ig_pq_bounds *bounds, const char *plain, size_t count, size_t width)
+IG_INLINE void scan_integers(ig_pq_bounds *bounds, const char *plain, size_t count, size_t width)
 {
     int64_t min = INT64_MAX, max = INT64_MIN;
     for (size_t i = 0; i < count; i++, plain += width) {
@@ -62,7 +62,7 @@ IG_PQ_INLINE void scan_integers(ig_pq_bounds *bounds, const char *plain, size_t 
     add_integers(bounds, min, max);
 }
 
-IG_PQ_INLINE void scan_reals(ig_pq_bounds *bounds, const void *plain, size_t count, size_t width)
+IG_INLINE void scan_reals(ig_pq_bounds *bounds, const void *plain, size_t count, size_t width)
 {
     double min = INFINITY, max = -INFINITY;
     bool unordered = false;
@@ -88,7 +88,7 @@ typedef struct keyed_text {
     size_t size;
 } keyed_text;
 
-IG_PQ_INLINE keyed_text keyed(const char *plain)
+IG_INLINE keyed_text keyed(const char *plain)
 {
     size_t size = ig_pq_load32(plain);
     const char *text = plain + sizeof(uint32_t);
@@ -96,7 +96,7 @@ IG_PQ_INLINE keyed_text keyed(const char *plain)
     return (keyed_text){ig_pq_swap128(head), text, size};
 }
 
-IG_PQ_INLINE bool precedes(keyed_text a, keyed_text b)
+IG_INLINE bool precedes(keyed_text a, keyed_text b)
 {
     return a.head < b.head || (a.head == b.head && compare(a.text, a.size, b.text, b.size) < 0);
 }

@@ -16,7 +16,7 @@ enum {
 };
 
 /* `room` is at least 16. */
-IG_PQ_INLINE size_t match_size(const char *a, const char *b, size_t room)
+IG_INLINE size_t match_size(const char *a, const char *b, size_t room)
 {
     uint64_t first = ig_pq_load64(a) ^ ig_pq_load64(b);
     uint64_t second = ig_pq_load64(a + 8) ^ ig_pq_load64(b + 8);
@@ -32,7 +32,7 @@ IG_PQ_INLINE size_t match_size(const char *a, const char *b, size_t room)
 }
 
 /* Looks for earlier bytes by a hash of `hashed` of them, in longer strides while it finds none. */
-IG_PQ_INLINE char *put_matches(char *to, const char *from, size_t size, unsigned hashed)
+IG_INLINE char *put_matches(char *to, const char *from, size_t size, unsigned hashed)
 {
     unsigned bits = ig_pq_bit_width((uint32_t)size);
     bits = bits < TABLE_BITS ? bits : TABLE_BITS;

@@ -2,8 +2,8 @@
 #include "parquet/budget.h"
 #include "parquet/scan.h"
 
-IG_PQ_INLINE void gather(char *to, const char *entries, const uint32_t *indices, size_t count,
-                         size_t width)
+IG_INLINE void gather(char *to, const char *entries, const uint32_t *indices, size_t count,
+                      size_t width)
 {
     for (size_t i = 0; i < count; i++)
         memcpy(to + i * width, entries + indices[i] * width, width);

@@ -6,8 +6,8 @@
 #include <math.h>
 
 /* Every row is copied and only values advance, so that there is no branch to mispredict. */
-IG_PQ_INLINE size_t drop_nulls(void *to, const char *from, const uint8_t *validity, size_t first,
-                               size_t count, size_t width)
+IG_INLINE size_t drop_nulls(void *to, const char *from, const uint8_t *validity, size_t first,
+                            size_t count, size_t width)
 {
     size_t kept = 0;
     for (size_t row = first, end = first + count; row < end;) {

@@ -21,7 +21,7 @@ typedef struct padded {
     uint64_t words[SHORT / 8];
 } padded;
 
-IG_PQ_INLINE padded pad(const char *text, size_t size, size_t words)
+IG_INLINE padded pad(const char *text, size_t size, size_t words)
 {
     padded out = {0};
     const char *mask = ig_pq_mask(size);
@@ -30,13 +30,13 @@ IG_PQ_INLINE padded pad(const char *text, size_t size, size_t words)
     return out;
 }
 
-IG_PQ_INLINE uint64_t fold(uint64_t a, uint64_t b)
+IG_INLINE uint64_t fold(uint64_t a, uint64_t b)
 {
     ig_uint128 product = (ig_uint128)a * b;
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-IG_PQ_INLINE uint64_t hash_short(padded text)
+IG_INLINE uint64_t hash_short(padded text)
 {
     return (fold(text.words[0] ^ IG_PQ_GOLDEN, text.words[1] ^ UINT64_C(0xBF58476D1CE4E5B9)) ^
             fold(text.words[2] ^ UINT64_C(0x94D049BB133111EB), text.words[3] ^ ~IG_PQ_GOLDEN)) *
@@ -50,12 +50,12 @@ static uint64_t hash_string(const char *text, size_t size)
 }
 
 /* The top bits of this spread a range of integers with almost no collision. */
-IG_PQ_INLINE uint64_t hash_number(uint64_t number)
+IG_INLINE uint64_t hash_number(uint64_t number)
 {
     return (number ^ number >> 32) * IG_PQ_GOLDEN;
 }
 
-IG_PQ_INLINE uint64_t number_at(const char *numbers, size_t index, size_t width)
+IG_INLINE uint64_t number_at(const char *numbers, size_t index, size_t width)
 {
     return width == 4 ? ig_pq_load32(numbers + index * 4) : ig_pq_load64(numbers + index * 8);
 }
@@ -94,7 +94,7 @@ static bool grow(ig_pq_dictionary *dictionary)
 {
     unsigned bits = dictionary->slots ? dictionary->slot_bits + 1 : FIRST_SLOT_BITS;
     size_t mask = ((size_t)1 << bits) - 1;
-    /* Not calloc: a fresh page that is read before it is written faults twice, on every core. */
+    /* Cleared by hand, for the reason that base/map.c gives. */
     uint32_t *slots = realloc(dictionary->slots, (mask + 1) * sizeof *slots);
     if (!slots) {
         dictionary->plain.failed = true;
@@ -132,8 +132,8 @@ static uint32_t add(ig_pq_dictionary *dictionary, uint32_t *slot, const char *va
 }
 
 /* The whole search, for a value that is not in the first slot that its hash names. */
-IG_PQ_INLINE uint32_t find_or_add(ig_pq_dictionary *dictionary, uint64_t hash, const char *value,
-                                  size_t size, bool is_string)
+IG_INLINE uint32_t find_or_add(ig_pq_dictionary *dictionary, uint64_t hash, const char *value,
+                               size_t size, bool is_string)
 {
     size_t mask = slot_count(dictionary) - 1, at = hash >> (64 - dictionary->slot_bits);
     for (int probes = 0; probes < MOST_PROBES; probes++, at = (at + 1) & mask) {
@@ -156,8 +156,8 @@ IG_PQ_INLINE uint32_t find_or_add(ig_pq_dictionary *dictionary, uint64_t hash, c
  * Guess that each value is in its first slot, and list the wrong guesses. With no branch to
  * mispredict, the cache misses of a large table overlap. There is an entry already.
  */
-IG_PQ_INLINE size_t guess_numbers(const ig_pq_dictionary *dictionary, const char *values,
-                                  size_t count, uint32_t *indices, uint16_t *wrong, size_t width)
+IG_INLINE size_t guess_numbers(const ig_pq_dictionary *dictionary, const char *values, size_t count,
+                               uint32_t *indices, uint16_t *wrong, size_t width)
 {
     const uint32_t *slots = dictionary->slots;
     const char *entries = dictionary->plain.data;
@@ -180,9 +180,9 @@ IG_PQ_INLINE size_t guess_numbers(const ig_pq_dictionary *dictionary, const char
 }
 
 /* The same for the wrong guesses, `step` slots further on. */
-IG_PQ_INLINE size_t guess_again(const ig_pq_dictionary *dictionary, const char *values,
-                                uint32_t *indices, uint16_t *wrong, size_t count, size_t step,
-                                size_t width)
+IG_INLINE size_t guess_again(const ig_pq_dictionary *dictionary, const char *values,
+                             uint32_t *indices, uint16_t *wrong, size_t count, size_t step,
+                             size_t width)
 {
     const uint32_t *slots = dictionary->slots;
     const char *entries = dictionary->plain.data;
@@ -201,13 +201,13 @@ IG_PQ_INLINE size_t guess_again(const ig_pq_dictionary *dictionary, const char *
     return wrong_count;
 }
 
-IG_PQ_INLINE uint32_t index_number(ig_pq_dictionary *dictionary, const char *value, size_t width)
+IG_INLINE uint32_t index_number(ig_pq_dictionary *dictionary, const char *value, size_t width)
 {
     return find_or_add(dictionary, hash_number(number_at(value, 0, width)), value, width, false);
 }
 
-IG_PQ_INLINE bool index_numbers(ig_pq_dictionary *dictionary, const char *values, size_t count,
-                                uint32_t *indices, size_t width)
+IG_INLINE bool index_numbers(ig_pq_dictionary *dictionary, const char *values, size_t count,
+                             uint32_t *indices, size_t width)
 {
     if (!dictionary->count && index_number(dictionary, values, width) == NO_INDEX)
         return false;
@@ -233,8 +233,8 @@ bool ig_pq_index_numbers(ig_pq_dictionary *dictionary, const char *values, size_
 }
 
 /* Go on from `at` while strings are short and in their first slot, with no branch on length. */
-IG_PQ_INLINE size_t match_words(const ig_pq_dictionary *dictionary, ig_pq_strings strings,
-                                size_t at, size_t count, uint32_t *indices, size_t words)
+IG_INLINE size_t match_words(const ig_pq_dictionary *dictionary, ig_pq_strings strings, size_t at,
+                             size_t count, uint32_t *indices, size_t words)
 {
     const uint32_t *slots = dictionary->slots;
     const char *entries = dictionary->plain.data, *places = dictionary->places.data;

@@ -2,6 +2,8 @@
 #ifndef IG_PARQUET_FORMAT_H
 #define IG_PARQUET_FORMAT_H
 
+#include "base/inline.h"
+
 #include <ingest/common.h>
 
 #include <string.h>
@@ -10,7 +12,6 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "values are copied to 
 
 #define IG_PQ_MAGIC "PAR1"
 #define IG_PQ_GOLDEN UINT64_C(0x9E3779B97F4A7C15) /* a multiplier that hashes */
-#define IG_PQ_INLINE static inline __attribute__((always_inline))
 
 /* Buffers of values have this much room after their end, so that loops move whole words. */
 enum { IG_PQ_LOOSE = 32, IG_PQ_SLACK = 2 * IG_PQ_LOOSE };
@@ -109,14 +110,14 @@ static inline unsigned ig_pq_bit_width(uint32_t largest)
     return largest ? 32 - (unsigned)__builtin_clz(largest) : 0;
 }
 
-IG_PQ_INLINE uint32_t ig_pq_load32(const void *from)
+IG_INLINE uint32_t ig_pq_load32(const void *from)
 {
     uint32_t word;
     memcpy(&word, from, sizeof word);
     return word;
 }
 
-IG_PQ_INLINE uint64_t ig_pq_load64(const void *from)
+IG_INLINE uint64_t ig_pq_load64(const void *from)
 {
     uint64_t word;
     memcpy(&word, from, sizeof word);
@@ -124,14 +125,14 @@ IG_PQ_INLINE uint64_t ig_pq_load64(const void *from)
 }
 
 /* IG_PQ_LOOSE bytes, of which the first `size` (at most that many) are all ones. */
-IG_PQ_INLINE const char *ig_pq_mask(size_t size)
+IG_INLINE const char *ig_pq_mask(size_t size)
 {
     static const int64_t ramp[2 * IG_PQ_LOOSE / 8] = {-1, -1, -1, -1};
     return (const char *)ramp + IG_PQ_LOOSE - size;
 }
 
 /* A memcpy that may read and write up to IG_PQ_LOOSE bytes too many. */
-IG_PQ_INLINE void ig_pq_copy_loosely(char *to, const char *from, size_t size)
+IG_INLINE void ig_pq_copy_loosely(char *to, const char *from, size_t size)
 {
     if (size <= IG_PQ_LOOSE)
         memcpy(to, from, IG_PQ_LOOSE);

@@ -9,7 +9,7 @@ void ig_pq_put_run(ingest_buffer *out, uint32_t value, size_t count, unsigned wi
     ig_buffer_add(out, &value, (width + 7) / 8);
 }
 
-IG_PQ_INLINE void pack_groups(char *to, const uint32_t *values, size_t groups, unsigned width)
+IG_INLINE void pack_groups(char *to, const uint32_t *values, size_t groups, unsigned width)
 {
     for (; groups--; values += GROUP) {
         uint64_t word = 0;

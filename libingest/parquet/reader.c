@@ -145,7 +145,7 @@ static size_t take_presence(ig_pq_cursor *cursor, size_t rows, char *flags)
 }
 
 /* Move `count` values out to their rows. A null row copies a neighbour, to save a branch. */
-IG_PQ_INLINE void spread(char *values, const char *flags, size_t rows, size_t count, size_t width)
+IG_INLINE void spread(char *values, const char *flags, size_t rows, size_t count, size_t width)
 {
     while (count && rows--) {
         memmove(values + rows * width, values + (count - 1) * width, width);

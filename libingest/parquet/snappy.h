@@ -34,7 +34,7 @@ static inline char *ig_pq_put_exact_literal(char *to, const char *from, size_t s
 }
 
 /* Reads IG_PQ_LOOSE bytes at least. */
-IG_PQ_INLINE char *ig_pq_put_literal(char *to, const char *from, size_t size)
+IG_INLINE char *ig_pq_put_literal(char *to, const char *from, size_t size)
 {
     if (size > IG_PQ_LOOSE)
         return ig_pq_put_exact_literal(to, from, size);
@@ -44,7 +44,7 @@ IG_PQ_INLINE char *ig_pq_put_literal(char *to, const char *from, size_t size)
 }
 
 /* Gives the bytes that the copy takes. Both forms are made, to choose one without a branch. */
-IG_PQ_INLINE size_t ig_pq_put_copy(char *to, uint32_t distance, uint32_t size)
+IG_INLINE size_t ig_pq_put_copy(char *to, uint32_t distance, uint32_t size)
 {
     uint32_t near = IG_PQ_NEAR_CODE(distance, size);
     uint32_t far = IG_PQ_FAR_CODE(distance, size);
@@ -54,7 +54,7 @@ IG_PQ_INLINE size_t ig_pq_put_copy(char *to, uint32_t distance, uint32_t size)
 }
 
 /* At most 7, for two words that differ by `difference`. */
-IG_PQ_INLINE size_t ig_pq_equal_bytes(uint64_t difference)
+IG_INLINE size_t ig_pq_equal_bytes(uint64_t difference)
 {
     return (size_t)__builtin_ctzll(difference | UINT64_C(1) << 63) / 8;
 }

@@ -22,13 +22,13 @@ static ig_evidence note(ig_tally *tally, size_t row, ig_evidence seen)
     return tally->seen |= seen;
 }
 
-IG_HOT void set_null(conversion *c, size_t row)
+IG_INLINE void set_null(conversion *c, size_t row)
 {
     c->validity[row / 8] &= (uint8_t) ~(1U << row % 8);
     c->null_count++;
 }
 
-IG_HOT void put(char *values, ingest_type type, size_t row, const ig_scalar *value)
+IG_INLINE void put(char *values, ingest_type type, size_t row, const ig_scalar *value)
 {
     if (type == INGEST_BOOLEAN)
         ((uint8_t *)values)[row / 8] |= (uint8_t)(value->flag << row % 8);
@@ -77,8 +77,8 @@ static uint32_t expected_kind(const ig_reading *reading, ingest_type type)
     return (uint32_t)(reading->delimiter ? IG_CELL_TEXT : kind) << IG_CELL_KIND_SHIFT;
 }
 
-IG_HOT ig_evidence read_quickly(const ig_reading *reading, ingest_type type, ig_quick_mark mark,
-                                const char *text, size_t size, ig_scalar *value)
+IG_INLINE ig_evidence read_quickly(const ig_reading *reading, ingest_type type, ig_quick_mark mark,
+                                   const char *text, size_t size, ig_scalar *value)
 {
     ig_moment moment;
     ig_evidence seen;
@@ -105,8 +105,8 @@ IG_HOT ig_evidence read_quickly(const ig_reading *reading, ingest_type type, ig_
     }
 }
 
-IG_HOT ig_evidence convert_cell(conversion *c, const ig_bulk *how, ingest_type type, ig_cell cell,
-                                size_t row)
+IG_INLINE ig_evidence convert_cell(conversion *c, const ig_bulk *how, ingest_type type,
+                                   ig_cell cell, size_t row)
 {
     /* Another kind of cell, or a null, gives a size that is out of range. */
     size_t size = cell.size_and_kind - how->kind;
@@ -140,7 +140,7 @@ static uint64_t convert_in_bulk(conversion *c, ig_bulk how, size_t first, uint64
 }
 
 /* `type` is a constant, so each type gets a loop of its own. */
-IG_HOT void convert_typed(conversion *c, ingest_type type)
+IG_INLINE void convert_typed(conversion *c, ingest_type type)
 {
     const ig_reading reading = *c->reading;
     const ig_strip strip = *c->strip;
@@ -209,7 +209,7 @@ static void classify_until_text(const conversion *c)
     }
 }
 
-IG_HOT bool is_date_mark(char c)
+IG_INLINE bool is_date_mark(char c)
 {
     return (unsigned char)(c - '-') <= '/' - '-';
 }

@@ -13,12 +13,12 @@ bool ig_take_word(ig_cursor *cursor, const char *word)
     return true;
 }
 
-IG_HOT uint32_t first_letters(const char *text)
+IG_INLINE uint32_t first_letters(const char *text)
 {
     return (uint8_t)text[0] | (uint8_t)text[1] << 8 | (uint8_t)text[2] << 16 | 0x202020;
 }
 
-IG_HOT int take_name(ig_cursor *cursor, const char (*names)[10], int count)
+IG_INLINE int take_name(ig_cursor *cursor, const char (*names)[10], int count)
 {
     if (cursor->end - cursor->at < 3)
         return 0;

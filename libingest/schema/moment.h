@@ -27,7 +27,7 @@ bool ig_moment_read_as(const char *format, const char *text, size_t size, ig_mom
 /* Whether a format is sound and names a whole date; `type` is then the one that it suggests. */
 bool ig_moment_check_format(const char *format, ingest_type *type);
 
-IG_HOT ig_evidence ig_moment_set_date(ig_date date, ig_moment *out)
+IG_INLINE ig_evidence ig_moment_set_date(ig_date date, ig_moment *out)
 {
     if (date.year < 1 || !ig_date_exists(date))
         return 0;
@@ -36,14 +36,14 @@ IG_HOT ig_evidence ig_moment_set_date(ig_date date, ig_moment *out)
 }
 
 /* Which order a date that starts with these two numbers shows. */
-IG_HOT ig_evidence ig_order_shown(int first, int second)
+IG_INLINE ig_evidence ig_order_shown(int first, int second)
 {
     return (first > 12) * IG_SAW_DAY_FIRST | (second > 12) * IG_SAW_MONTH_FIRST |
            ((first <= 12) & (second <= 12) & (first != second)) * IG_SAW_EITHER_ORDER;
 }
 
-IG_HOT ig_evidence ig_moment_set_year_last(int first, int second, int year, ingest_date_order order,
-                                           ig_moment *out)
+IG_INLINE ig_evidence ig_moment_set_year_last(int first, int second, int year,
+                                              ingest_date_order order, ig_moment *out)
 {
     bool day_first = (first > 12) | ((second <= 12) & (order == INGEST_ORDER_DMY));
     int month = day_first ? second : first;
@@ -52,8 +52,8 @@ IG_HOT ig_evidence ig_moment_set_year_last(int first, int second, int year, inge
 }
 
 /* ig_moment_read for 2025-10-02 and 10/02/2025, alone or with 03:04:05; 0 for anything else. */
-IG_HOT ig_evidence ig_moment_read_fixed(const char *text, size_t size, ingest_date_order order,
-                                        ig_moment *out)
+IG_INLINE ig_evidence ig_moment_read_fixed(const char *text, size_t size, ingest_date_order order,
+                                           ig_moment *out)
 {
     uint64_t head, rest;
     ig_evidence seen = 0;

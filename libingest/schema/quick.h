@@ -13,7 +13,7 @@ typedef struct ig_quick_mark {
     ig_evidence sure, in_doubt;
 } ig_quick_mark;
 
-IG_HOT ig_evidence ig_quick_boolean(const char *text, size_t size, bool *value)
+IG_INLINE ig_evidence ig_quick_boolean(const char *text, size_t size, bool *value)
 {
     uint64_t lower = ig_word_at(text) | IG_EACH_BYTE(0x20);
     static const char words[2][8] = {"true", "false"};
@@ -23,7 +23,7 @@ IG_HOT ig_evidence ig_quick_boolean(const char *text, size_t size, bool *value)
     return (lower ^ ig_word_at(words[size - 4])) << (64 - 8 * size) ? 0 : IG_SAW_BOOLEAN;
 }
 
-IG_HOT ig_evidence ig_quick_long(const char *text, size_t size, int64_t *value)
+IG_INLINE ig_evidence ig_quick_long(const char *text, size_t size, int64_t *value)
 {
     bool negative = *text == '-';
     size_t count = size - negative;
@@ -42,8 +42,8 @@ IG_HOT ig_evidence ig_quick_long(const char *text, size_t size, int64_t *value)
 }
 
 /* Digits with at most one mark among them, as digits / 10^scale. Gives the mark's evidence. */
-IG_HOT ig_evidence ig_quick_digits(const char *text, size_t size, ig_quick_mark mark,
-                                   uint64_t *digits, size_t *scale)
+IG_INLINE ig_evidence ig_quick_digits(const char *text, size_t size, ig_quick_mark mark,
+                                      uint64_t *digits, size_t *scale)
 {
     uint64_t values = ig_word_at(text) ^ IG_EACH_BYTE('0');
     uint64_t others = ig_non_digits(values);
@@ -76,7 +76,8 @@ IG_HOT ig_evidence ig_quick_digits(const char *text, size_t size, ig_quick_mark 
     return IG_SAW_FRACTION | (in_doubt ? mark.in_doubt : mark.sure);
 }
 
-IG_HOT ig_evidence ig_quick_double(const char *text, size_t size, ig_quick_mark mark, double *value)
+IG_INLINE ig_evidence ig_quick_double(const char *text, size_t size, ig_quick_mark mark,
+                                      double *value)
 {
     bool negative = *text == '-';
     uint64_t digits, bits;
@@ -97,8 +98,8 @@ IG_HOT ig_evidence ig_quick_double(const char *text, size_t size, ig_quick_mark 
     return seen;
 }
 
-IG_HOT ig_evidence ig_quick_decimal(const char *text, size_t size, ig_quick_mark mark,
-                                    const ingest_column *column, ig_int128 *value)
+IG_INLINE ig_evidence ig_quick_decimal(const char *text, size_t size, ig_quick_mark mark,
+                                       const ingest_column *column, ig_int128 *value)
 {
     bool negative = *text == '-';
     uint64_t digits;
@@ -114,8 +115,8 @@ IG_HOT ig_evidence ig_quick_decimal(const char *text, size_t size, ig_quick_mark
     return seen;
 }
 
-IG_HOT ig_evidence ig_quick_moment(const char *text, size_t size, ingest_date_order order,
-                                   ig_moment *moment)
+IG_INLINE ig_evidence ig_quick_moment(const char *text, size_t size, ingest_date_order order,
+                                      ig_moment *moment)
 {
     ig_evidence seen = ig_moment_read_fixed(text, size, order, moment);
     if (!seen)

@@ -31,7 +31,7 @@ static token trimmed(token t)
     return t;
 }
 
-IG_HOT bool is_word(token t, const char *word)
+IG_INLINE bool is_word(token t, const char *word)
 {
     return t.size == strlen(word) && ig_lower(*t.text) == *word &&
            ig_equal_fold(t.text, word, t.size);

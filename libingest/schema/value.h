@@ -44,7 +44,7 @@ ig_fit ig_value_read(const ig_reading *reading, const char *text, ig_cell cell, 
                      ig_evidence *seen);
 
 /* The timestamp that a moment is in the column. */
-IG_HOT int64_t ig_value_timestamp(const ig_reading *reading, const ig_moment *moment)
+IG_INLINE int64_t ig_value_timestamp(const ig_reading *reading, const ig_moment *moment)
 {
     int64_t time = moment->days * IG_DAY + moment->clock - moment->offset;
     if (!reading->zone || moment->has_offset != reading->column.zoneless)

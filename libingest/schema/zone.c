@@ -253,7 +253,7 @@ void ig_zone_free(ig_zone *zone)
     free(zone);
 }
 
-IG_HOT int64_t offset_at(const ig_zone *zone, int64_t time, bool is_reading)
+IG_INLINE int64_t offset_at(const ig_zone *zone, int64_t time, bool is_reading)
 {
     if (time >= zone->cycle_end)
         time -= ((time - zone->cycle_end) / CYCLE + 1) * CYCLE;

@@ -92,9 +92,11 @@ static ingest_status find_tables(sqlite_store *store, bool create, ingest_error 
     /* Keeping the log saves two syncs a run, and lets those who cannot write here read. */
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     int64_t format = 0;
-    IG_TRY(ig_sqlite_query(
-        db, "PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 4000; PRAGMA user_version",
-        NULL, ig_row_number, &format, err));
+    /* Some builds overwrite what is deleted, and all of that is in the receipts anyway. */
+    IG_TRY(ig_sqlite_query(db,
+                           "PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 4000; PRAGMA "
+                           "secure_delete = OFF; PRAGMA user_version",
+                           NULL, ig_row_number, &format, err));
     IG_TRY(ig_check_store_format(format, db->path, err));
     if (!format && create)
         IG_TRY(create_tables(db, err));

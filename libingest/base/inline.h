@@ -1,0 +1,7 @@
+#ifndef IG_BASE_INLINE_H
+#define IG_BASE_INLINE_H
+
+/* For a body that takes on each caller's constants and instruction set. */
+#define IG_INLINE static inline __attribute__((always_inline))
+
+#endif
