@@ -2,6 +2,7 @@
 
 #include "base/builder.h"
 #include "base/text.h"
+#include "base/vector.h"
 
 #include <math.h>
 #include <utf8proc.h>
@@ -60,6 +61,11 @@ IG_INLINE void scan_integers(ig_pq_bounds *bounds, const char *plain, size_t cou
         max = value > max ? value : max;
     }
     add_integers(bounds, min, max);
+}
+
+IG_AVX512 static void scan_longs_avx512(ig_pq_bounds *bounds, const char *plain, size_t count)
+{
+    scan_integers(bounds, plain, count, 8);
 }
 
 IG_INLINE void scan_reals(ig_pq_bounds *bounds, const void *plain, size_t count, size_t width)
@@ -161,7 +167,10 @@ bool ig_pq_bounds_scan(ig_pq_bounds *bounds, ig_pq_physical type, const char *pl
         scan_integers(bounds, plain, count, 4);
         break;
     case IG_PQ_INT64:
-        scan_integers(bounds, plain, count, 8);
+        if (ig_has_avx512())
+            scan_longs_avx512(bounds, plain, count);
+        else
+            scan_integers(bounds, plain, count, 8);
         break;
     case IG_PQ_FLOAT:
         scan_reals(bounds, plain, count, 4);

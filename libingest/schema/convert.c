@@ -10,6 +10,7 @@ typedef struct conversion {
     const ig_reading *reading;
     const ig_strip *strip;
     ig_tally *tally;
+    size_t width;
     char *values;
     uint8_t *validity;
     int64_t null_count;
@@ -128,10 +129,9 @@ IG_INLINE ig_evidence convert_cell(conversion *c, const ig_bulk *how, ingest_typ
 /* `left` has a bit for each row from `first` on that is still to do, and so has the result. */
 static uint64_t convert_in_bulk(conversion *c, ig_bulk how, size_t first, uint64_t left)
 {
-    size_t width = ig_type_width(how.reading->column.type);
     ig_bulk_rows taken =
         ig_bulk_read(&how, c->strip->cells + first * how.stride, 64 - (size_t)__builtin_clzll(left),
-                     c->values + (width ? first * width : first / 8));
+                     c->values + (c->width ? first * c->width : first / 8));
     uint64_t valid = htole64(ig_word_at((const char *)c->validity + first / 8) & ~taken.nulls);
     memcpy(c->validity + first / 8, &valid, sizeof valid);
     if (taken.nulls)
@@ -278,7 +278,7 @@ ingest_status ig_convert(const ig_reading *reading, const ig_strip *strip, ig_ve
     tally->unfit = false;
     if (!ig_buffer_reserve(&store->fixed, values_size + bitmap_size))
         return ig_no_memory(err);
-    conversion c = {reading, strip, tally, store->fixed.data, NULL, 0};
+    conversion c = {reading, strip, tally, width, store->fixed.data, NULL, 0};
     c.validity = memset(c.values + values_size, 0xFF, bitmap_size);
     if (!width)
         memset(c.values, 0, values_size);
