@@ -14,6 +14,26 @@ struct ig_arena_page {
     alignas(max_align_t) char data[];
 };
 
+static bool add_page(ig_arena *arena, size_t room)
+{
+    struct ig_arena_page *page = room < SIZE_MAX / 4 ? malloc(sizeof *page + room) : NULL;
+    if (!page) {
+        arena->failed = true;
+        return false;
+    }
+    page->previous = arena->page;
+    page->size = room;
+    arena->page = page;
+    arena->used = 0;
+    return true;
+}
+
+void ig_arena_expect(ig_arena *arena, size_t size)
+{
+    if (!arena->page)
+        add_page(arena, size);
+}
+
 static char *take(ig_arena *arena, size_t size, size_t alignment)
 {
     struct ig_arena_page *page = arena->page;
@@ -21,15 +41,9 @@ static char *take(ig_arena *arena, size_t size, size_t alignment)
     if (!page || at > page->size || size > page->size - at) {
         size_t room = page ? page->size * 2 : FIRST_PAGE;
         room = room > LARGEST_PAGE ? LARGEST_PAGE : room;
-        room = room < size ? size : room;
-        page = size < SIZE_MAX / 4 ? malloc(sizeof *page + room) : NULL;
-        if (!page) {
-            arena->failed = true;
+        if (!add_page(arena, room < size ? size : room))
             return NULL;
-        }
-        page->previous = arena->page;
-        page->size = room;
-        arena->page = page;
+        page = arena->page;
         at = 0;
     }
     arena->used = at + size;
@@ -84,6 +98,14 @@ char *ig_arena_format(ig_arena *arena, const char *format, ...)
     vsnprintf(text, size, format, arguments);
     va_end(arguments);
     return text;
+}
+
+size_t ig_arena_size(const ig_arena *arena)
+{
+    size_t size = arena->used;
+    for (const struct ig_arena_page *page = arena->page; page && (page = page->previous);)
+        size += page->size;
+    return size;
 }
 
 void ig_arena_free(ig_arena *arena)

@@ -18,6 +18,10 @@ char *ig_arena_join(ig_arena *arena, const char *folder, const char *name);
 char *ig_arena_format(ig_arena *arena, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* At least the bytes in use; and for an arena that has none yet, one page of just so many. */
+size_t ig_arena_size(const ig_arena *arena);
+void ig_arena_expect(ig_arena *arena, size_t size);
+
 void ig_arena_free(ig_arena *arena);
 
 static inline ingest_status ig_arena_status(const ig_arena *arena, ingest_error *err)

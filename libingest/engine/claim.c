@@ -7,7 +7,7 @@
 
 #define CLAIMS ".ingest"
 
-enum { TOKEN_SIZE = 8, BYTES_LOADED_IN_A_RENAME = 4096 };
+enum { TOKEN_SIZE = 8, BYTES_LOADED_IN_A_RENAME = 4096, SMALL_FOLDER = 64 };
 
 static bool claims_files(const ingest_engine *engine)
 {
@@ -54,7 +54,9 @@ typedef struct batch {
 typedef struct ig_claims {
     const ingest_storage *storage;
     const char *folder;
-    size_t moved;       /* into it */
+    bool spread;    /* `folder` changes after every SMALL_FOLDER files */
+    size_t planned; /* for `folder` */
+    size_t moved;
     const char **paths; /* to sync */
     size_t path_count;
     batch *latest;
@@ -80,20 +82,53 @@ static void *run_batch(void *context)
     return NULL;
 }
 
+static ingest_status stop_listing(void *context, const ingest_entry *entry, ingest_error *err)
+{
+    (void)context, (void)entry, (void)err;
+    return INGEST_ERR_EXISTS;
+}
+
+/* One rename of their folder can archive the files only if their place there is yet to be made. */
+static bool may_leave_together(ig_lot *lot)
+{
+    const ingest_engine *engine = lot->command->engine;
+    const ingest_storage *inbox = engine->inbox.storage;
+    const char *folder = ((const ig_file *)lot->files.items[0])->folder;
+    if (!folder || !inbox->vtable->move_folder || engine->archive.storage->self != inbox->self)
+        return false;
+    folder = ig_arena_join(&lot->arena, engine->archive.path, folder);
+    return folder && inbox->vtable->list(inbox->self, folder, NULL, INGEST_LIST_NAMES_ONLY,
+                                         stop_listing, NULL, NULL) == INGEST_ERR_NOT_FOUND;
+}
+
 static ig_claims *claims_of(ig_lot *lot)
 {
     if (lot->claims)
         return lot->claims;
-    char uuid[IG_UUID_SIZE];
-    ig_uuid(uuid);
     const ingest_engine *engine = lot->command->engine;
     ig_claims *claims = ig_arena_alloc(&lot->arena, sizeof *claims);
     const char **paths = ig_arena_alloc(&lot->arena, lot->files.count * sizeof *paths);
-    const char *folder = claim_folder(engine, uuid, &lot->arena);
-    if (!claims || !paths || !folder)
+    if (!claims || !paths)
         return NULL;
-    *claims = (ig_claims){.storage = engine->inbox.storage, .folder = folder, .paths = paths};
+    /* File systems search a folder's blocks name by name, so a small one takes files faster. */
+    bool spread =
+        claims_files(engine) && lot->files.count > 2 * SMALL_FOLDER && !may_leave_together(lot);
+    *claims = (ig_claims){.storage = engine->inbox.storage, .spread = spread, .paths = paths};
     return lot->claims = claims;
+}
+
+/* Files in subfolders are not spread, as each new folder would need those again. */
+static const char *path_to_claim(ig_lot *lot, const char *name)
+{
+    ig_claims *claims = lot->claims;
+    claims->planned += claims->spread && !strchr(name, '/');
+    if (!claims->folder || claims->planned > SMALL_FOLDER) {
+        char uuid[IG_UUID_SIZE];
+        ig_uuid(uuid);
+        claims->folder = claim_folder(lot->command->engine, uuid, &lot->arena);
+        claims->planned = 0;
+    }
+    return claims->folder ? ig_arena_join(&lot->arena, claims->folder, name) : NULL;
 }
 
 static ingest_status plan_batch(ig_lot *lot, batch *work, ig_list files, ingest_error *err)
@@ -106,9 +141,8 @@ static ingest_status plan_batch(ig_lot *lot, batch *work, ig_list files, ingest_
         ig_file *file = files.items[i];
         if (claims_files(engine) && ig_file_is_good(file) && !is_claimed(file)) {
             const char *name = file->home + strlen(engine->inbox.path) + 1;
-            work->moves[work->files.count] =
-                (ingest_move){file->path, file->version,
-                              ig_arena_join(&lot->arena, claims->folder, name), INGEST_ERR_IO, ""};
+            work->moves[work->files.count] = (ingest_move){
+                file->path, file->version, path_to_claim(lot, name), INGEST_ERR_IO, ""};
             ig_list_add(&work->files, &lot->arena, file);
         } else if (ig_file_is_good(file) || ig_file_is_held(file)) {
             claims->paths[claims->path_count++] = file->path;
@@ -174,7 +208,7 @@ unsigned ig_claims_spare_a_lane(const ig_lot *lot, unsigned lanes)
 const char *ig_claims_folder(const ig_lot *lot, const ig_list *files)
 {
     const ig_claims *claims = lot->claims;
-    if (!claims || !claims->moved)
+    if (!claims || !claims->moved || claims->spread)
         return NULL;
     size_t found = 0;
     for (size_t i = 0; i < files->count; i++)

@@ -91,9 +91,9 @@ static void sum_up(ig_lot *lot)
         ingest_status status = is_final(file) ? ig_source_fingerprint(file, &err) : INGEST_OK;
         if (status != INGEST_OK)
             ig_file_fail(lot->command, file, NULL, status, &err);
-        ig_source_drop_bytes(file);
         ig_file_sum_up(file);
     }
+    ig_lot_end_reading(lot);
 }
 
 static ig_list pick(ig_lot *lot, bool (*wanted)(const ig_file *))

@@ -9,18 +9,38 @@ void ig_lot_forget(ig_lot *lot)
     ig_map_free(&lot->leaving);
 }
 
+static void *free_readings(void *context)
+{
+    ig_lot *lot = context;
+    for (size_t i = 0; i < lot->files.count; i++) {
+        for (ig_part *part = ((ig_file *)lot->files.items[i])->parts; part; part = part->next) {
+            ig_survey_free(part->survey);
+            part->survey = NULL;
+        }
+    }
+    ingest_buffer_free(&lot->read_ahead);
+    return NULL;
+}
+
+void ig_lot_end_reading(ig_lot *lot)
+{
+    enum { WORTH_A_THREAD = 256 };
+    for (size_t i = 0; i < lot->files.count; i++)
+        ig_source_drop_bytes(lot->files.items[i]);
+    if (lot->files.count >= WORTH_A_THREAD && lot->command->engine->threads > 1)
+        ig_task_start(&lot->freeing, NULL, free_readings, lot);
+}
+
 void ig_lot_free(ig_lot *lot)
 {
+    ig_task_join(&lot->freeing);
+    free_readings(lot);
     for (size_t i = 0; i < lot->files.count; i++) {
         ig_file *file = lot->files.items[i];
-        for (ig_part *part = file->parts; part; part = part->next)
-            if (part->survey)
-                ig_survey_free(part->survey);
         file->parts = NULL;
         ig_source_drop_bytes(file);
     }
     ig_lot_forget(lot);
-    ingest_buffer_free(&lot->read_ahead);
     ig_arena_free(&lot->arena);
 }
 

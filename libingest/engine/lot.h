@@ -2,6 +2,7 @@
 #ifndef IG_ENGINE_LOT_H
 #define IG_ENGINE_LOT_H
 
+#include "base/task.h"
 #include "engine/ledger.h"
 
 typedef struct ig_lot {
@@ -15,10 +16,14 @@ typedef struct ig_lot {
     ingest_buffer read_ahead; /* the bytes of the files that are in memory */
     int64_t inspected_at;     /* the ledger's receipt when the files were first looked at */
     struct ig_claims *claims; /* see claim.h */
+    ig_task freeing;
 } ig_lot;
 
 /* Forget what was read from the store, which has moved on. */
 void ig_lot_forget(ig_lot *lot);
+
+/* No file is read again: start to free their bytes and surveys, which takes a while. */
+void ig_lot_end_reading(ig_lot *lot);
 
 /* Free the lot, and what its files hold on its behalf. */
 void ig_lot_free(ig_lot *lot);

@@ -27,6 +27,7 @@ struct ig_typer {
     const ig_origin *origin;
     uint64_t file; /* counts the starts */
     ig_survey share;
+    size_t share_size; /* of the last file's. A lot keeps every file's, so spare room adds up. */
 
     kept_binding kept[KEPT_BINDINGS];
     size_t kept_fields;
@@ -133,6 +134,8 @@ static ingest_status attach(ig_typer *typer, const ig_cells *cells, ingest_error
 {
     ig_binding *binding = typer->binding;
     bool all_new = !typer->share.findings.count && !binding->for_one_slice;
+    if (typer->share_size)
+        ig_arena_expect(&typer->share.arena, typer->share_size);
     int64_t line = !cells->delimiter && cells->rows ? cells->line_of(cells, 0) : 0;
     for (ig_bound *field = binding->fields; field < binding->fields + binding->count; field++) {
         field->like.line = field->source < cells->field_count ? line : INT64_MAX;
@@ -330,5 +333,6 @@ ingest_status ig_typer_finish(ig_typer *typer, ig_survey *survey, ingest_error *
 {
     typer->attached = false;
     typer->file++;
+    typer->share_size = ig_arena_size(&typer->share.arena);
     return ig_survey_merge(survey, &typer->share, err);
 }
