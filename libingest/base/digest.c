@@ -14,6 +14,22 @@ void ig_digest_add(ig_digest *digest, const void *data, size_t size)
     SHA256_Update(digest, data, size);
 }
 
+/* Each round waits for the one before, so the processor has room for another digest's. */
+void ig_digest_add_two(ig_digest digests[2], const ingest_buffer *first,
+                       const ingest_buffer *second)
+{
+    size_t at = 0;
+    for (; at + SHA256_CBLOCK <= first->size && at + SHA256_CBLOCK <= second->size;
+         at += SHA256_CBLOCK) {
+        ig_digest_add(&digests[0], first->data + at, SHA256_CBLOCK);
+        ig_digest_add(&digests[1], second->data + at, SHA256_CBLOCK);
+    }
+    if (at < first->size)
+        ig_digest_add(&digests[0], first->data + at, first->size - at);
+    if (at < second->size)
+        ig_digest_add(&digests[1], second->data + at, second->size - at);
+}
+
 void ig_digest_finish(ig_digest *digest, char out[IG_SHA256_SIZE])
 {
     unsigned char bytes[SHA256_DIGEST_LENGTH];

@@ -200,8 +200,8 @@ ingest_status ig_claims_await(ig_lot *lot, bool *lost, ingest_error *err)
 unsigned ig_claims_spare_a_lane(const ig_lot *lot, unsigned lanes)
 {
     const batch *latest = lot->claims ? lot->claims->latest : NULL;
-    bool slower = latest && latest->files.count &&
-                  lot->read_ahead.capacity < lot->files.count * BYTES_LOADED_IN_A_RENAME;
+    bool slower =
+        latest && latest->files.count && lot->size < lot->files.count * BYTES_LOADED_IN_A_RENAME;
     return lanes - (slower && lanes > 1 && lanes == lot->command->engine->threads);
 }
 

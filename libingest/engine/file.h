@@ -46,7 +46,9 @@ typedef struct ig_file {
     char sha256[IG_SHA256_SIZE]; /* its one part's, or else of its bytes as they are */
     const char *folder;          /* below the archive */
     ig_part *parts;              /* live only as long as its lot */
-    ingest_buffer bytes;         /* all of them, if `in_memory`; a view of its lot's */
+    ingest_buffer bytes;  /* all of them, if `in_memory`; a view of its lot's or its tray's */
+    struct ig_tray *tray; /* see supply.h */
+    atomic_bool unseen;   /* the supply has yet to look at it */
 
     unsigned strikes; /* how many runs died while reading it */
     bool is_marker;   /* it is named like a done_file */

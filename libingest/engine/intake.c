@@ -8,6 +8,7 @@
 #include "engine/move.h"
 #include "engine/record.h"
 #include "engine/source.h"
+#include "engine/supply.h"
 #include "engine/suspects.h"
 #include "engine/transaction.h"
 #include "engine/troubles.h"
@@ -63,7 +64,8 @@ static ingest_status read_and_load(ig_transaction *transaction, ingest_error *er
     IG_TRY(ig_inspect(lot, err));
     if (!lot->ledger->table)
         return try_to_load(transaction, err);
-    return ig_until_no_conflict(lot->ledger, try_to_load, transaction, err);
+    IG_TRY(ig_until_no_conflict(lot->ledger, try_to_load, transaction, err));
+    return ig_supply_finish(lot, err);
 }
 
 static bool is_final(const ig_file *file)
@@ -183,6 +185,7 @@ void ig_intake(ig_ledger *ledger, ig_list files)
     ingest_status status = ig_suspects_note(ledger, &files, watch_key, &err);
     if (status == INGEST_OK)
         status = read_and_load(&transaction, &err);
+    ig_supply_close(&lot);
     ingest_status claimed = ig_claims_await(&lot, NULL, status == INGEST_OK ? &err : NULL);
     status = status == INGEST_OK ? claimed : status;
     if (status != INGEST_OK)

@@ -9,6 +9,7 @@ typedef struct ig_lot {
     ig_command *command;
     ig_ledger *ledger;
     ig_list files;            /* oldest first, and no name twice */
+    uint64_t size;            /* of arriving files, in all */
     ig_arena arena;           /* under the command's lock while threads work */
     ig_map stored;            /* what the store said of each key asked for; "" if it has none */
     ig_map loads;             /* the records read so far, by key */
@@ -16,6 +17,7 @@ typedef struct ig_lot {
     ingest_buffer read_ahead; /* the bytes of the files that are in memory */
     int64_t inspected_at;     /* the ledger's receipt when the files were first looked at */
     struct ig_claims *claims; /* see claim.h */
+    struct ig_supply *supply; /* see supply.h */
     ig_task freeing;
 } ig_lot;
 

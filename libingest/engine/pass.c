@@ -9,6 +9,7 @@
 #include "engine/claim.h"
 #include "engine/progress.h"
 #include "engine/source.h"
+#include "engine/supply.h"
 #include "format/reader.h"
 #include "schema/typer.h"
 
@@ -79,13 +80,19 @@ bool ig_pass_wants(const ig_file *file)
     return !file->gone && file->report.outcome == INGEST_LOADED;
 }
 
-static void stop(crew *all, ingest_status status, const ingest_error *err)
+/* With the crew's lock. */
+static void note_stop(crew *all, ingest_status status, const ingest_error *err)
 {
-    pthread_mutex_lock(&all->lock);
     if (!atomic_exchange(&all->stopped, true)) {
         all->status = status;
         all->failure = *err;
     }
+}
+
+static void stop(crew *all, ingest_status status, const ingest_error *err)
+{
+    pthread_mutex_lock(&all->lock);
+    note_stop(all, status, err);
     pthread_mutex_unlock(&all->lock);
 }
 
@@ -290,15 +297,34 @@ static job *find_job(crew *all, bool to_join)
     return NULL;
 }
 
+/* Move `next_file` on to one that is wanted. False if there is none. */
+static bool find_file(crew *all)
+{
+    ig_lot *lot = all->pass->lot;
+    for (; all->next_file < lot->files.count; all->next_file++) {
+        ig_file *file = lot->files.items[all->next_file];
+        ingest_error err;
+        ingest_status status = ig_supply_take(lot, file, &err);
+        if (status != INGEST_OK) {
+            note_stop(all, status, &err);
+            return false;
+        }
+        if (ig_pass_wants(file))
+            return true;
+        /* It dropped out since the work was counted. */
+        if (file->tray)
+            ig_progress_add(&all->progress, 1, (uint64_t)file->report.size, 0);
+        ig_supply_return(lot, file);
+    }
+    return false;
+}
+
 static job *open_job(crew *all)
 {
-    const ig_list *files = &all->pass->lot->files;
-    while (all->next_file < files->count && !ig_pass_wants(files->items[all->next_file]))
-        all->next_file++;
-    job *work = all->next_file < files->count ? find_job(all, false) : NULL;
+    job *work = find_file(all) ? find_job(all, false) : NULL;
     if (!work)
         return NULL;
-    work->file = files->items[all->next_file++];
+    work->file = all->pass->lot->files.items[all->next_file++];
     bool has_id = work->file->parts && work->file->parts->keeps_id;
     work->reserved_id = has_id ? 0 : atomic_fetch_add(&all->last_load, 1) + 1;
     work->source = (ig_source){0};
@@ -330,6 +356,7 @@ static void close_job(crew *all, job *work)
         release_member(work->member);
     work->member = NULL;
     ingest_status status = ig_source_close(&work->source, work->status, &work->failure);
+    ig_supply_return(all->pass->lot, work->file);
     tell_bytes(all, work, 1, UINT64_MAX);
     if (status == INGEST_OK)
         return;
@@ -380,6 +407,7 @@ static void run_lane(void *context, unsigned number)
     while ((self.job = acquire_job(all))) {
         work_on_job(&self);
         release_job(all, self.job);
+        ig_supply_top_up(all->pass->lot);
     }
     if (!all->ordered && !atomic_load(&all->stopped))
         write_batch(&self, &(ingest_batch){.schema = ig_model_schema(all->pass->plan)});
@@ -395,10 +423,7 @@ static unsigned count_lanes(const crew *all)
     const ingest_progress *work = &all->progress.told;
     uint64_t wanted = 1 + work->bytes_total / BYTES_PER_LANE + work->files_total / FILES_PER_LANE;
     unsigned most = all->pass->lot->command->engine->threads;
-    unsigned lanes = wanted < most ? (unsigned)wanted : most;
-    return work->bytes_total > all->pass->lot->read_ahead.capacity
-               ? lanes
-               : ig_claims_spare_a_lane(all->pass->lot, lanes);
+    return ig_claims_spare_a_lane(all->pass->lot, wanted < most ? (unsigned)wanted : most);
 }
 
 ingest_status ig_pass_run(ig_pass *pass, ingest_error *err)

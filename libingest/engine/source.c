@@ -131,6 +131,16 @@ ingest_status ig_source_hash(ig_lot *lot, ig_file *file, ingest_error *err)
     return ig_source_close(&source, status, err);
 }
 
+ingest_status ig_source_hashed(ig_lot *lot, ig_file *file, const ig_digest *digest,
+                               ingest_error *err)
+{
+    ig_source source = {.lot = lot, .file = file};
+    IG_TRY(ig_source_next(&source, err));
+    source.digest = *digest;
+    source.offset = (int64_t)file->bytes.size;
+    return source.part ? end_part(&source, err) : INGEST_OK;
+}
+
 ingest_status ig_source_starts_with(ig_lot *lot, ig_file *file, int64_t size, const char *sha256,
                                     bool *starts, ingest_error *err)
 {

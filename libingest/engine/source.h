@@ -42,6 +42,10 @@ ingest_status ig_source_close(ig_source *source, ingest_status status, ingest_er
 /* Read every part to its end. */
 ingest_status ig_source_hash(ig_lot *lot, ig_file *file, ingest_error *err);
 
+/* The same for a file in memory that needs no unpacking, once `digest` has had its bytes. */
+ingest_status ig_source_hashed(ig_lot *lot, ig_file *file, const ig_digest *digest,
+                               ingest_error *err);
+
 /* Whether the file's first `size` plain bytes have this hash. */
 ingest_status ig_source_starts_with(ig_lot *lot, ig_file *file, int64_t size, const char *sha256,
                                     bool *starts, ingest_error *err);

@@ -9,6 +9,7 @@
 #include "engine/decide.h"
 #include "engine/pass.h"
 #include "engine/rewrite.h"
+#include "engine/supply.h"
 
 #include <stdlib.h>
 
@@ -203,7 +204,8 @@ static ingest_status stage(attempt *state, ingest_error *err)
     state->pass = (ig_pass){
         lot,  state->plan, state->open, state->transaction->time, last_load_anywhere(lot->command),
         false};
-    return raw ? ig_pass_raw(&state->pass, err) : ig_pass_run(&state->pass, err);
+    IG_TRY(raw ? ig_pass_raw(&state->pass, err) : ig_pass_run(&state->pass, err));
+    return ig_supply_finish(lot, err);
 }
 
 static bool staged_rows_are_right(const attempt *state)
