@@ -9,7 +9,7 @@ enum {
     FIRST_STEP = 128,
     STEP_GROWTH = 3,
     /* Past this many bytes in memory, a supply costs less than fresh pages... */
-    PLENTY = 4 << 20,
+    PLENTY = 1 << 20,
     TINY_FILE = 4096 /* ...except for files whose claims take longer than their load */
 };
 

@@ -68,6 +68,8 @@ MIXED = {
     "sub/c.csv.gz": gzip.compress(csv(4), mtime=0),
 }
 MIXED_OUTCOMES = {"bad.csv": ["rejected"], "copy.csv": ["duplicate"], "notes.txt": ["unmatched"]}
+# More bytes than are read before the load starts.
+BULKY = {f"{name}.csv": csv(n, value="x" * 250_000) for n, name in enumerate("12345678a")}
 TWO_RUNS = [{"a.csv": csv(1, 2), "b.csv": csv(3)}, {"c.csv": csv(4)}]
 KEEP = {"after_load": "keep"}
 
@@ -91,6 +93,11 @@ SCENARIOS = {
     "keep": mixed(top=KEEP),
     "other-file-system": mixed(storage="apart"),
     "object-inbox": mixed(storage="objects"),
+    "supplied-files": Scenario(
+        list(range(9)),
+        sent=BULKY | {"copy.csv": BULKY["a.csv"]},
+        outcomes={"copy.csv": ["duplicate"]},
+    ),
     "widen-and-replace": widening(),
     "grown-file": Scenario([1, 2, 3, 4, 5], TWO_RUNS, {"a.csv": csv(1, 2, 5)}, top=KEEP),
     "files-sink": widening(rule={"sink": {"type": "files", "path": "out"}}),

@@ -1,5 +1,6 @@
 """Lots of hundreds of files, which are claimed beside their load and archived by their folder."""
 
+import json
 import os
 from collections import Counter
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 from faults import contents, csv
 from harness import Project, ids, outcomes
-from workers import drop_many, paused
+from workers import drop_many, faulty, paused
 
 pytestmark = pytest.mark.threads
 
@@ -58,6 +59,77 @@ def test_a_stranger_in_the_claim_folder_is_loaded_and_not_swept_into_the_archive
         (claims / "stranger.csv").write_bytes(csv(200))
     assert outcomes(project) == {"stranger.csv": "loaded"}
     assert ids(project) == list(range(201))
+
+
+def bulky(number: int, value: str = "1") -> bytes:
+    """Two hundred of these are several times what is read before the load starts."""
+    return f"id,v,filler\n{number},{value},{'x' * 30_000}\n".encode()
+
+
+def drop_bulky(project: Project, numbers: range, prefix: str = "") -> Counter[bytes]:
+    for number in numbers:
+        project.drop(f"{prefix}{number}.csv", bulky(number))
+    return Counter(map(bulky, numbers))
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+@pytest.mark.parametrize("after_load", ["archive", "keep"])
+def test_files_read_during_the_load_meet_the_same_checks(project, threads, after_load):
+    project.configure(threads=threads, after_load=after_load)
+    drop_bulky(project, range(200))
+    project.drop("x-bad.csv", bulky(900) + b'1,"open')
+    project.drop("x-text.csv", bulky(200, "many"))
+    project.drop("x-twin.csv", bulky(150))
+    with project.drop("x-writing.csv", bulky(201)).open("ab"):
+        found = outcomes(project, status=1)
+    assert [found.pop(f"x-{name}.csv") for name in ("bad", "twin", "writing")] == [
+        "rejected",
+        "duplicate",
+        "waiting",
+    ]
+    assert Counter(found.values()) == {"loaded": 201}
+    assert outcomes(project) == {"x-writing.csv": "loaded"}
+    assert ids(project) == list(range(202))
+    project.ctl("verify")
+
+
+def test_duplicates_that_are_found_during_the_load_cost_no_second_pass(project):
+    sent = drop_bulky(project, range(100, 200))
+    project.run()
+    sent += drop_bulky(project, range(300), "again-") + drop_bulky(
+        project, range(250, 300), "twin-"
+    )
+    worker = faulty(project, "crash:2", "begin")
+    files = json.loads(worker.communicate()[0])["files"]
+    assert Counter(file["outcome"] for file in files) == {"loaded": 200, "duplicate": 150}
+    assert ids(project) == list(range(300))
+    assert contents(project, "archive") == sent
+
+
+def test_an_undone_file_that_looks_known_during_the_load_is_loaded(project):
+    drop_bulky(project, range(199, 200))
+    project.run()
+    project.ctl("undo", "199.csv")
+    drop_bulky(project, range(200))
+    assert Counter(outcomes(project).values()) == {"loaded": 200}
+    assert ids(project) == list(range(200))
+
+
+def test_a_file_that_changes_after_the_load_has_read_it_leaves_no_rows(project):
+    project.configure(threads=1)
+    drop_bulky(project, range(200))
+    with paused(project, "/.ingest/", FAULT="pause:200"):
+        project.drop("199.csv", bulky(900))
+    assert ids(project) == list(range(199))
+    assert outcomes(project) == {"199.csv": "loaded"}
+
+
+@pytest.mark.parametrize("sink", ["files:out", "sqlite:t.db"])
+def test_other_sinks_take_files_that_are_read_during_the_load(project, sink):
+    project.configure({"sink": sink}, threads=4)
+    drop_bulky(project, range(200))
+    assert Counter(outcomes(project).values()) == {"loaded": 200}
+    assert project.json("verify")["rows"] == 200
 
 
 @pytest.mark.parametrize("sink", ["delta:tables/t", "files:out", "sqlite:t.db"])
