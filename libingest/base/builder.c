@@ -35,6 +35,35 @@ ingest_schema *ig_schema_copy(ig_arena *arena, const ingest_schema *schema)
     return copy;
 }
 
+static const void *copy_aligned(ig_arena *arena, const void *data, size_t size)
+{
+    void *copy = ig_arena_alloc(arena, size);
+    return copy && size ? memcpy(copy, data, size) : copy;
+}
+
+ingest_batch *ig_batch_copy(ig_arena *arena, const ingest_batch *batch)
+{
+    const size_t rows = batch->rows, bitmap_size = (rows + 7) / 8;
+    ingest_batch *copy = ig_arena_alloc(arena, sizeof *copy);
+    ingest_vector *vectors = ig_arena_alloc(arena, batch->schema->count * sizeof *vectors);
+    if (!copy || !vectors)
+        return NULL;
+    *copy = (ingest_batch){ig_schema_copy(arena, batch->schema), rows, vectors};
+    for (size_t i = 0; i < batch->schema->count; i++) {
+        const ingest_vector *from = &batch->vectors[i];
+        ingest_type type = batch->schema->columns[i].type;
+        size_t size = (rows + (type == INGEST_STRING)) * ig_type_width(type);
+        vectors[i] = (ingest_vector){.null_count = from->null_count, .uniform = from->uniform};
+        vectors[i].values = copy_aligned(arena, from->values, size ? size : bitmap_size);
+        if (from->null_count)
+            vectors[i].validity = copy_aligned(arena, from->validity, bitmap_size);
+        if (type == INGEST_STRING)
+            vectors[i].text =
+                ig_arena_copy(arena, from->text, (size_t)((const int32_t *)from->values)[rows]);
+    }
+    return arena->failed ? NULL : copy;
+}
+
 void ig_column_start(ig_column_builder *column, ingest_type type)
 {
     column->type = type;

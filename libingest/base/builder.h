@@ -20,8 +20,9 @@ static inline bool ig_vector_is_null(const ingest_vector *vector, size_t row)
 /* Bytes a row in `values`: 4 for a string's offset, 0 for a boolean's bit. */
 size_t ig_type_width(ingest_type type);
 
-/* A deep copy. NULL when memory runs out. */
+/* Deep copies. NULL when memory runs out. */
 ingest_schema *ig_schema_copy(ig_arena *arena, const ingest_schema *schema);
+ingest_batch *ig_batch_copy(ig_arena *arena, const ingest_batch *batch);
 
 typedef struct ig_column_builder {
     ingest_type type;

@@ -12,6 +12,7 @@ sources += files(
   'partition.c',
   'protocol.c',
   'receipts.c',
+  'relay.c',
   'scan.c',
   'shape.c',
   'sink.c',

@@ -141,10 +141,10 @@ static bool claim(ig_delta_scan *scan, struct ig_delta_scan_lane *lane)
     return true;
 }
 
-ingest_status ig_delta_scan_next(ig_delta_scan *scan, unsigned lane, const ingest_batch **batch,
-                                 ingest_error *err)
+static ingest_status read_batch(void *lane, const ingest_batch **batch, ingest_error *err)
 {
-    struct ig_delta_scan_lane *own = &scan->lanes[lane];
+    struct ig_delta_scan_lane *own = lane;
+    ig_delta_scan *scan = own->scan;
     for (*batch = NULL; !*batch;) {
         if (!own->rows.file) {
             if (own->next == own->end && !claim(scan, own))
@@ -157,10 +157,27 @@ ingest_status ig_delta_scan_next(ig_delta_scan *scan, unsigned lane, const inges
     return INGEST_OK;
 }
 
+ingest_status ig_delta_scan_next(ig_delta_scan *scan, unsigned lane, const ingest_batch **batch,
+                                 ingest_error *err)
+{
+    struct ig_delta_scan_lane *own = &scan->lanes[lane];
+    if (!own->scan) {
+        own->scan = scan;
+        own->relay = (ig_delta_relay){.read = read_batch, .self = own};
+    }
+    IG_TRY(ig_delta_relay_next(&own->relay, &scan->spare_threads, batch, err));
+    if (!*batch && !own->ended)
+        atomic_fetch_add(&scan->spare_threads, 1);
+    own->ended = !*batch;
+    return INGEST_OK;
+}
+
 void ig_delta_scan_end(ig_delta_scan *scan)
 {
-    for (size_t i = 0; i < INGEST_MAX_LANES; i++)
+    for (size_t i = 0; i < INGEST_MAX_LANES; i++) {
+        ig_delta_relay_end(&scan->lanes[i].relay);
         ig_delta_rows_close(&scan->lanes[i].rows);
+    }
     for (size_t i = 0; i < scan->files.count; i++)
         cJSON_Delete(((ig_delta_live_file *)scan->files.items[i])->add);
     ig_delta_shape_free(&scan->shape);

@@ -3,6 +3,7 @@
 #define IG_DELTA_SCAN_H
 
 #include "sink/delta/live_file.h"
+#include "sink/delta/relay.h"
 
 #include <ingest/sink.h>
 #include <stdatomic.h>
@@ -15,7 +16,11 @@ typedef struct ig_delta_scan {
     ig_list files; /* of ig_delta_live_file: oldest first, with each group together */
     const char *only_column;
     atomic_size_t unclaimed;
+    atomic_int spare_threads; /* of the lanes that have run out of files */
     struct ig_delta_scan_lane {
+        struct ig_delta_scan *scan;
+        ig_delta_relay relay;
+        bool ended;
         ig_delta_rows rows;
         size_t next, end; /* the files that it has claimed and not yet opened */
     } lanes[INGEST_MAX_LANES];
