@@ -2,70 +2,101 @@
 
 #include "base/builder.h"
 
-#include <stdlib.h>
+/* Enough to go on while the caller writes out a row group. */
+enum { MOST_BYTES = 8 << 20 };
 
-enum { STACK_SIZE = 2 << 20 };
+typedef struct ig_held_batch {
+    ig_arena arena; /* holds this too */
+    const ingest_batch *batch;
+    struct ig_held_batch *next;
+} held_batch;
 
-static void *fill(void *context)
+static ingest_status read_copy(ig_delta_relay *relay, held_batch **out, ingest_error *err)
+{
+    const ingest_batch *batch;
+    IG_TRY(relay->read(relay->self, &batch, err));
+    if (!batch)
+        return INGEST_OK;
+    ig_arena arena = {0};
+    batch = ig_batch_copy(&arena, batch);
+    *out = batch ? ig_arena_alloc(&arena, sizeof **out) : NULL;
+    if (!*out) {
+        ig_arena_free(&arena);
+        return ig_no_memory(err);
+    }
+    **out = (held_batch){arena, batch, NULL};
+    return INGEST_OK;
+}
+
+static void *read_ahead(void *context)
 {
     ig_delta_relay *relay = context;
-    ig_batch_stack *stack = relay->filling;
-    while (!stack->last && ig_arena_size(&stack->arena) < STACK_SIZE) {
-        const ingest_batch *batch = NULL;
-        stack->status = relay->read(relay->self, &batch, &stack->why);
-        if (stack->status == INGEST_OK && batch &&
-            !ig_list_add(&stack->batches, &stack->arena, ig_batch_copy(&stack->arena, batch)))
-            stack->status = ig_no_memory(&stack->why);
-        stack->last = stack->status != INGEST_OK || !batch;
+    for (bool ended = false; !ended;) {
+        held_batch *held = NULL;
+        ingest_status status = read_copy(relay, &held, &relay->why);
+        pthread_mutex_lock(&relay->lock);
+        relay->status = status;
+        relay->ended |= !held;
+        if (held) {
+            *(relay->first ? &relay->last->next : &relay->first) = held;
+            relay->last = held;
+            relay->size += ig_arena_size(&held->arena);
+        }
+        pthread_cond_signal(&relay->changed);
+        while (relay->size > MOST_BYTES && !relay->ended)
+            pthread_cond_wait(&relay->changed, &relay->lock);
+        ended = relay->ended;
+        pthread_mutex_unlock(&relay->lock);
     }
     return NULL;
 }
 
-static void free_stack(ig_batch_stack **stack)
+static void give_first(ig_delta_relay *relay)
 {
-    if (*stack)
-        ig_arena_free(&(*stack)->arena);
-    free(*stack);
-    *stack = NULL;
+    relay->given = relay->first;
+    relay->first = relay->first->next;
+    relay->size -= ig_arena_size(&relay->given->arena);
 }
 
-static void start_filling(ig_delta_relay *relay, atomic_int *spare_threads)
+static void free_given(ig_delta_relay *relay)
 {
-    if (atomic_load(spare_threads) <= 0 || !(relay->filling = calloc(1, sizeof *relay->filling)))
-        return;
-    if (!ig_task_start(&relay->task, spare_threads, fill, relay))
-        free_stack(&relay->filling);
+    if (relay->given)
+        ig_arena_free(&relay->given->arena);
+    relay->given = NULL;
 }
 
 ingest_status ig_delta_relay_next(ig_delta_relay *relay, atomic_int *spare_threads,
                                   const ingest_batch **batch, ingest_error *err)
 {
-    for (*batch = NULL;;) {
-        const ig_batch_stack *stack = relay->giving;
-        if (stack && relay->given < stack->batches.count) {
-            *batch = stack->batches.items[relay->given++];
-            return INGEST_OK;
-        }
-        if (stack && stack->last)
-            return stack->status ? ingest_fail(err, stack->status, "%s", stack->why.message)
-                                 : INGEST_OK;
-        free_stack(&relay->giving);
-        if (!relay->filling)
-            start_filling(relay, spare_threads);
-        if (!relay->filling)
-            return relay->read(relay->self, batch, err);
-        ig_task_join(&relay->task);
-        relay->giving = relay->filling;
-        relay->filling = NULL;
-        relay->given = 0;
-        if (!relay->giving->last)
-            start_filling(relay, spare_threads);
+    if (!relay->task.started && atomic_load(spare_threads) > 0) {
+        pthread_mutex_init(&relay->lock, NULL);
+        pthread_cond_init(&relay->changed, NULL);
+        ig_task_start(&relay->task, spare_threads, read_ahead, relay);
     }
+    if (!relay->task.started)
+        return relay->read(relay->self, batch, err);
+    free_given(relay);
+    pthread_mutex_lock(&relay->lock);
+    while (!relay->first && !relay->ended)
+        pthread_cond_wait(&relay->changed, &relay->lock);
+    if (relay->first)
+        give_first(relay);
+    pthread_cond_signal(&relay->changed);
+    pthread_mutex_unlock(&relay->lock);
+    *batch = relay->given ? relay->given->batch : NULL;
+    return !*batch && relay->status ? ingest_fail(err, relay->status, "%s", relay->why.message)
+                                    : INGEST_OK;
 }
 
 void ig_delta_relay_end(ig_delta_relay *relay)
 {
+    if (!relay->task.started)
+        return;
+    pthread_mutex_lock(&relay->lock);
+    relay->ended = true;
+    pthread_cond_signal(&relay->changed);
+    pthread_mutex_unlock(&relay->lock);
     ig_task_join(&relay->task);
-    free_stack(&relay->filling);
-    free_stack(&relay->giving);
+    for (free_given(relay); relay->first; free_given(relay))
+        give_first(relay);
 }

@@ -2,7 +2,6 @@
 #ifndef IG_DELTA_RELAY_H
 #define IG_DELTA_RELAY_H
 
-#include "base/arena.h"
 #include "base/task.h"
 
 #include <ingest/batch.h>
@@ -10,24 +9,23 @@
 /* Gives NULL at the end, and otherwise a batch that is valid until the next call. */
 typedef ingest_status (*ig_batch_source)(void *self, const ingest_batch **batch, ingest_error *err);
 
-typedef struct ig_batch_stack {
-    ig_arena arena;
-    ig_list batches;
-    bool last;
-    ingest_status status; /* of reading on after the batches */
-    ingest_error why;
-} ig_batch_stack;
-
 /* Start from zeros, a `read` and its `self`. */
 typedef struct ig_delta_relay {
     ig_batch_source read;
     void *self;
     ig_task task;
-    ig_batch_stack *filling, *giving;
-    size_t given;
+    struct ig_held_batch *given;
+
+    pthread_mutex_t lock; /* guards the rest, while there is a task */
+    pthread_cond_t changed;
+    struct ig_held_batch *first, *last;
+    size_t size;          /* of these */
+    bool ended;           /* by either side */
+    ingest_status status; /* of reading on after them */
+    ingest_error why;
 } ig_delta_relay;
 
-/* An ig_batch_source too. It reads ahead while `spare_threads` has one to give. */
+/* An ig_batch_source too. It starts to read ahead once `spare_threads` has one to give. */
 ingest_status ig_delta_relay_next(ig_delta_relay *relay, atomic_int *spare_threads,
                                   const ingest_batch **batch, ingest_error *err);
 
