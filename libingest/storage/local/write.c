@@ -12,7 +12,14 @@
 
 #define DESCRIPTORS "/proc/self/fd"
 
-enum { WRITE_BACK_STEP = 2 << 20 };
+enum {
+    /*
+     * Linux caches a write in pages as large as the write. A virtual machine hands large free
+     * blocks back to its host, and to touch one again costs several times the write itself.
+     */
+    LARGEST_WRITE = 64 << 10,
+    WRITE_BACK_STEP = 2 << 20
+};
 
 typedef struct local_writer {
     ig_local *local;
@@ -98,7 +105,8 @@ ingest_status ig_local_append(void *handle, const void *data, size_t size, inges
 {
     local_writer *writer = handle;
     for (size_t done = 0; done < size && !writer->failure;) {
-        ssize_t step = write(writer->file, (const char *)data + done, size - done);
+        size_t most = size - done < LARGEST_WRITE ? size - done : LARGEST_WRITE;
+        ssize_t step = write(writer->file, (const char *)data + done, most);
         if (step >= 0)
             done += (size_t)step;
         else if (errno != EINTR)
