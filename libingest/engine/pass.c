@@ -15,7 +15,12 @@
 
 #include <stdlib.h>
 
-enum { BYTES_PER_LANE = 1 << 20, FILES_PER_LANE = 256 };
+enum {
+    BYTES_PER_LANE = 1 << 20,
+    FILES_PER_LANE = 256,
+    SMALL_FILE = 64 << 10,
+    LANES_FOR_SMALL_FILES = 6
+};
 
 /* A part that is being read. */
 typedef struct member {
@@ -417,11 +422,16 @@ static void run_lane(void *context, unsigned number)
         ig_parser_free(self.parser);
 }
 
-/* Few lanes for little work, which also keeps a small commit to one data file. */
+/*
+ * Few lanes for little work, which also keeps a small commit to one data file. Small files cannot
+ * be supplied and claimed fast enough for many lanes, which would only take memory.
+ */
 static unsigned count_lanes(const crew *all)
 {
     const ingest_progress *work = &all->progress.told;
     uint64_t wanted = 1 + work->bytes_total / BYTES_PER_LANE + work->files_total / FILES_PER_LANE;
+    if (wanted > LANES_FOR_SMALL_FILES && work->bytes_total < work->files_total * SMALL_FILE)
+        wanted = LANES_FOR_SMALL_FILES;
     unsigned most = all->pass->lot->command->engine->threads;
     return ig_claims_spare_a_lane(all->pass->lot, wanted < most ? (unsigned)wanted : most);
 }
