@@ -40,9 +40,9 @@ static bool is_claimed(const ig_file *file)
 }
 
 /* Renames take turns in the kernel, so batches do too, while the other cores read and parse. */
-typedef struct batch {
+typedef struct ig_claim_batch {
     struct ig_claims *claims;
-    struct batch *earlier;
+    struct ig_claim_batch *earlier;
     ig_task task;
     ig_list files;
     ingest_move *moves;
@@ -64,18 +64,29 @@ typedef struct ig_claims {
     ingest_error why;
 } ig_claims;
 
-static void *run_batch(void *context)
+void ig_claims_make(batch *work)
 {
-    batch *work = context;
-    ig_claims *claims = work->claims;
-    const ingest_storage *storage = claims->storage;
-    if (work->earlier)
-        ig_task_join(&work->earlier->task);
+    const ingest_storage *storage = work->claims->storage;
     if (work->files.count)
         storage->vtable->move(storage->self, work->moves, work->files.count, &work->why);
     for (size_t i = 0; i < work->files.count; i++)
         work->paths[i] =
             work->moves[i].status == INGEST_OK ? work->moves[i].to : work->moves[i].from;
+}
+
+static void join_all(batch *work)
+{
+    for (; work; work = work->earlier)
+        ig_task_join(&work->task);
+}
+
+static void *run_batch(void *context)
+{
+    batch *work = context;
+    ig_claims *claims = work->claims;
+    const ingest_storage *storage = claims->storage;
+    join_all(work->earlier);
+    ig_claims_make(work);
     if (work->last && claims->path_count)
         claims->synced =
             storage->vtable->sync(storage->self, claims->paths, claims->path_count, &claims->why);
@@ -153,15 +164,23 @@ static ingest_status plan_batch(ig_lot *lot, batch *work, ig_list files, ingest_
     return ig_arena_status(&lot->arena, err);
 }
 
-ingest_status ig_claims_start(ig_lot *lot, ig_list files, bool last, ingest_error *err)
+ingest_status ig_claims_plan(ig_lot *lot, ig_list files, batch **out, ingest_error *err)
 {
     ig_claims *claims = claims_of(lot);
     batch *work = claims ? ig_arena_alloc(&lot->arena, sizeof *work) : NULL;
     if (!work)
         return ig_no_memory(err);
-    *work = (batch){.claims = claims, .earlier = claims->latest, .last = last};
+    *work = (batch){.claims = claims, .earlier = claims->latest};
     IG_TRY(plan_batch(lot, work, files, err));
-    claims->latest = work;
+    *out = claims->latest = work;
+    return INGEST_OK;
+}
+
+ingest_status ig_claims_start(ig_lot *lot, ig_list files, bool last, ingest_error *err)
+{
+    batch *work;
+    IG_TRY(ig_claims_plan(lot, files, &work, err));
+    work->last = last;
     if (lot->command->engine->threads == 1 || (!last && !work->files.count) ||
         !ig_task_start(&work->task, NULL, run_batch, work))
         run_batch(work);
@@ -190,8 +209,7 @@ ingest_status ig_claims_await(ig_lot *lot, bool *lost, ingest_error *err)
     ig_claims *claims = lot->claims;
     if (!claims)
         return INGEST_OK;
-    if (claims->latest)
-        ig_task_join(&claims->latest->task);
+    join_all(claims->latest);
     for (; claims->latest; claims->latest = claims->latest->earlier)
         settle_batch(lot, claims->latest, lost);
     return claims->synced ? ingest_fail(err, claims->synced, "%s", claims->why.message) : INGEST_OK;

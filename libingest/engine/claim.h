@@ -21,6 +21,11 @@ const char *ig_claim_path(const ingest_engine *engine, const char *uuid, const c
  */
 ingest_status ig_claims_start(ig_lot *lot, ig_list files, bool last, ingest_error *err);
 
+/* The same in two steps, for a lane to make the moves itself. Make them before the last start. */
+typedef struct ig_claim_batch ig_claim_batch;
+ingest_status ig_claims_plan(ig_lot *lot, ig_list files, ig_claim_batch **out, ingest_error *err);
+void ig_claims_make(ig_claim_batch *batch);
+
 /* Wait for what was started. A file that could not be claimed is settled, and sets any `*lost`. */
 ingest_status ig_claims_await(ig_lot *lot, bool *lost, ingest_error *err);
 

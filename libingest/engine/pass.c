@@ -430,7 +430,8 @@ static unsigned count_lanes(const crew *all)
 {
     const ingest_progress *work = &all->progress.told;
     uint64_t wanted = 1 + work->bytes_total / BYTES_PER_LANE + work->files_total / FILES_PER_LANE;
-    if (wanted > LANES_FOR_SMALL_FILES && work->bytes_total < work->files_total * SMALL_FILE)
+    if (all->pass->lot->supply && wanted > LANES_FOR_SMALL_FILES &&
+        work->bytes_total < work->files_total * SMALL_FILE)
         wanted = LANES_FOR_SMALL_FILES;
     unsigned most = all->pass->lot->command->engine->threads;
     return ig_claims_spare_a_lane(all->pass->lot, wanted < most ? (unsigned)wanted : most);

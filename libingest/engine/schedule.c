@@ -8,9 +8,7 @@
 #include "engine/troubles.h"
 #include "engine/upkeep.h"
 
-#include <malloc.h>
-
-enum { MOST_FILES = 20000, FEW_THREADS = 2 };
+enum { MOST_FILES = 20000 };
 
 typedef struct task {
     ig_ledger *ledger;
@@ -70,11 +68,6 @@ static void take_in(const task *work, ig_list files)
         sweep(work);
         files.items += count;
         files.count -= count;
-#ifdef __GLIBC__
-        /* Each thread's heap keeps what it has freed, and the next lot may fill other heaps. */
-        if (count == MOST_FILES && command->engine->threads > FEW_THREADS)
-            malloc_trim(0);
-#endif
     }
     abandon(command, &files, NULL);
 }

@@ -106,7 +106,7 @@ static ig_tray *free_tray(ig_supply *supply)
 }
 
 /* With the supply's lock. */
-static ingest_status fill_tray(ig_lot *lot, ingest_error *err)
+static ingest_status fill_tray(ig_lot *lot, ig_claim_batch **claims, ingest_error *err)
 {
     ig_supply *supply = lot->supply;
     ig_tray *tray = free_tray(supply);
@@ -128,42 +128,41 @@ static ingest_status fill_tray(ig_lot *lot, ingest_error *err)
     ig_look(lot, files, tray->bytes.data, 1);
     IG_TRY(mark_duplicates(lot, files, err));
     pthread_mutex_lock(&lot->command->lock);
-    ingest_status status = ig_claims_start(lot, files, !supply->left.count, err);
+    ingest_status status = ig_claims_plan(lot, files, claims, err);
     pthread_mutex_unlock(&lot->command->lock);
     for (size_t i = 0; status == INGEST_OK && i < files.count; i++)
         atomic_store(&((ig_file *)files.items[i])->unseen, false);
     return status;
 }
 
-static void advance(ig_lot *lot)
+/* Comes with the supply's lock, and gives it up before the claims so that others can go on. */
+static ingest_status advance(ig_lot *lot, bool wanted, ingest_error *err)
 {
     ig_supply *supply = lot->supply;
-    if (supply->status == INGEST_OK && supply->left.count)
-        supply->status = fill_tray(lot, &supply->why);
+    ig_claim_batch *claims = NULL;
+    if (wanted && supply->status == INGEST_OK && supply->left.count)
+        supply->status = fill_tray(lot, &claims, &supply->why);
+    ingest_status status = supply->status;
+    pthread_mutex_unlock(&supply->lock);
+    if (claims)
+        ig_claims_make(claims);
+    return status ? ingest_fail(err, status, "%s", supply->why.message) : INGEST_OK;
 }
 
 void ig_supply_top_up(ig_lot *lot)
 {
     ig_supply *supply = lot->supply;
-    if (!supply || atomic_load(&supply->trays_in_use) >= TRAYS_AHEAD ||
-        pthread_mutex_trylock(&supply->lock))
-        return;
-    advance(lot);
-    pthread_mutex_unlock(&supply->lock);
+    if (supply && atomic_load(&supply->trays_in_use) < TRAYS_AHEAD &&
+        pthread_mutex_trylock(&supply->lock) == 0)
+        advance(lot, true, NULL);
 }
 
 ingest_status ig_supply_take(ig_lot *lot, const ig_file *file, ingest_error *err)
 {
     if (!atomic_load(&file->unseen))
         return INGEST_OK;
-    ig_supply *supply = lot->supply;
-    pthread_mutex_lock(&supply->lock);
-    if (atomic_load(&file->unseen))
-        advance(lot);
-    ingest_status status =
-        supply->status ? ingest_fail(err, supply->status, "%s", supply->why.message) : INGEST_OK;
-    pthread_mutex_unlock(&supply->lock);
-    return status;
+    pthread_mutex_lock(&lot->supply->lock);
+    return advance(lot, atomic_load(&file->unseen), err);
 }
 
 void ig_supply_return(ig_lot *lot, ig_file *file)
@@ -187,6 +186,7 @@ ingest_status ig_supply_finish(ig_lot *lot, ingest_error *err)
         ig_supply_return(lot, files->items[i]);
     }
     ig_supply_close(lot);
+    IG_TRY(ig_claims_start(lot, (ig_list){0}, true, err));
     return ig_claims_await(lot, NULL, err);
 }
 
