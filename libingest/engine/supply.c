@@ -78,13 +78,14 @@ static ingest_status mark_duplicates(ig_lot *lot, ig_list files, ingest_error *e
     }
     IG_TRY(ig_arena_status(&supply->arena, err));
     IG_TRY(ig_store_get_many(lot->command, &keys, &supply->arena, &supply->known, err));
-    for (size_t i = 0, asked = 0; i < files.count; i++) {
+    for (size_t i = 0; i < files.count; i++) {
         ig_file *file = files.items[i];
         const char *identity = identity_of(file);
         if (!identity)
             continue;
         file->parts->duplicate |=
-            ig_map_get(&supply->known, keys.items[asked++]) || ig_map_get(&supply->known, identity);
+            ig_map_get(&supply->known, ig_ledger_key(key, lot->ledger, IG_CONTENT, identity)) ||
+            ig_map_get(&supply->known, identity);
         if (!ig_map_put(&supply->known, identity, identity))
             return ig_no_memory(err);
     }
