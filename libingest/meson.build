@@ -1,8 +1,10 @@
+# libarchive, libcurl and libpq give only their headers; see base/library.h.
 library_deps = [
   cjson,
   threads,
   cc.find_library('csv', has_headers: 'csv.h'),
   cc.find_library('m'),
+  dependency('dl'),
   dependency('libarchive'),
   dependency('libcrypto'),
   dependency('libisal'),

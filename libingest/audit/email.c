@@ -118,7 +118,6 @@ typedef struct letter {
     const ingest_log_options *options;
     const ingest_buffer *message;
     size_t sent;
-    struct curl_slist *recipients;
 } letter;
 
 static size_t read_letter(char *data, size_t size, size_t count, void *context)
@@ -131,25 +130,25 @@ static size_t read_letter(char *data, size_t size, size_t count, void *context)
     return size;
 }
 
-static bool setup(CURL *curl, const ig_endpoint *endpoint, void *context)
+static bool setup(CURL *handle, ig_endpoint *endpoint, void *context)
 {
     letter *self = context;
     char address[LONGEST_ADDRESS + 3];
     for (const char *const *to = self->options->to; *to; to++) {
         mailbox(*to, address);
-        struct curl_slist *longer = curl_slist_append(self->recipients, address);
+        struct curl_slist *longer = endpoint->curl.slist_append(endpoint->list, address);
         if (!longer)
             return false;
-        self->recipients = longer;
+        endpoint->list = longer;
     }
     mailbox(self->options->from, address);
     long tls = endpoint->exposes_login ? CURLUSESSL_ALL : CURLUSESSL_TRY;
-    return !curl_easy_setopt(curl, CURLOPT_USE_SSL, tls) &&
-           !curl_easy_setopt(curl, CURLOPT_MAIL_FROM, address) &&
-           !curl_easy_setopt(curl, CURLOPT_MAIL_RCPT, self->recipients) &&
-           !curl_easy_setopt(curl, CURLOPT_READFUNCTION, read_letter) &&
-           !curl_easy_setopt(curl, CURLOPT_READDATA, self) &&
-           !curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
+    return !endpoint->curl.easy_setopt(handle, CURLOPT_USE_SSL, tls) &&
+           !endpoint->curl.easy_setopt(handle, CURLOPT_MAIL_FROM, address) &&
+           !endpoint->curl.easy_setopt(handle, CURLOPT_MAIL_RCPT, endpoint->list) &&
+           !endpoint->curl.easy_setopt(handle, CURLOPT_READFUNCTION, read_letter) &&
+           !endpoint->curl.easy_setopt(handle, CURLOPT_READDATA, self) &&
+           !endpoint->curl.easy_setopt(handle, CURLOPT_UPLOAD, 1L);
 }
 
 static ingest_status send_letter(const ingest_log_options *options, const char *base,
@@ -157,9 +156,7 @@ static ingest_status send_letter(const ingest_log_options *options, const char *
 {
     (void)base;
     letter self = {.options = options, .message = message};
-    ingest_status status = ig_endpoint_call(options, "smtp", patience, setup, &self, err);
-    curl_slist_free_all(self.recipients);
-    return status;
+    return ig_endpoint_call(options, "smtp", patience, setup, &self, err);
 }
 
 const ig_channel ig_email_channel = {check, compose, send_letter};

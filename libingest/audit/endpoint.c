@@ -19,18 +19,17 @@ static CURLUcode describe(CURLU *parts, const char *url, bool secure, ig_endpoin
 {
     char *host = NULL;
     char *user = NULL;
-    CURLUcode code = curl_url_set(parts, CURLUPART_URL, url, 0);
+    CURLUcode code = endpoint->curl.url_set(parts, CURLUPART_URL, url, 0);
     if (code == CURLUE_OK)
-        code = curl_url_get(parts, CURLUPART_HOST, &host, 0);
+        code = endpoint->curl.url_get(parts, CURLUPART_HOST, &host, 0);
     if (code == CURLUE_OK)
-        code = curl_url_get(parts, CURLUPART_USER, &user, 0);
-    *endpoint = (ig_endpoint){0};
+        code = endpoint->curl.url_get(parts, CURLUPART_USER, &user, 0);
     for (size_t i = 0; host && host[i] && i + 1 < sizeof endpoint->host; i++)
         endpoint->host[i] = ig_lower(host[i]);
     endpoint->loopback = is_loopback(endpoint->host);
     endpoint->exposes_login = user && !secure && !endpoint->loopback;
-    curl_free(host);
-    curl_free(user);
+    endpoint->curl.free(host);
+    endpoint->curl.free(user);
     return code == CURLUE_NO_USER ? CURLUE_OK : code;
 }
 
@@ -43,16 +42,18 @@ ingest_status ig_endpoint_parse(const char *url, const char *plain, ig_endpoint 
     if (!known || !ig_starts_with(url + length + secure, "://"))
         return ingest_fail(err, INGEST_ERR_CONFIG,
                            "the alert's \"url\" must start with %s:// or %ss://", plain, plain);
-    CURLU *parts = curl_url();
+    *endpoint = (ig_endpoint){0};
+    IG_TRY(ig_curl_bind(&endpoint->curl, err));
+    CURLU *parts = endpoint->curl.url();
     CURLUcode code = parts ? describe(parts, url, secure, endpoint) : CURLUE_OUT_OF_MEMORY;
-    curl_url_cleanup(parts);
+    endpoint->curl.url_cleanup(parts);
     if (code == CURLUE_OUT_OF_MEMORY)
         return ig_no_memory(err);
     if (code != CURLUE_OK)
         return ingest_fail(err, INGEST_ERR_CONFIG,
                            "the alert's \"url\" is malformed (%s); in a login, write @ as %%40, / "
                            "as %%2F and # as %%23",
-                           curl_url_strerror(code));
+                           endpoint->curl.url_strerror(code));
     return INGEST_OK;
 }
 
@@ -63,17 +64,18 @@ static size_t discard(char *data, size_t size, size_t count, void *context)
     return size * count;
 }
 
-static bool set_common(CURL *curl, const ingest_log_options *options, const ig_endpoint *endpoint,
+static bool set_common(CURL *handle, const ingest_log_options *options, const ig_endpoint *endpoint,
                        int64_t patience)
 {
     long milliseconds = (long)(patience / IG_MILLISECOND);
-    return !curl_easy_setopt(curl, CURLOPT_URL, options->url) &&
-           !curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L) &&
-           !curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, milliseconds) &&
-           !curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, milliseconds / 3) &&
-           !curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, discard) &&
-           !(endpoint->loopback && curl_easy_setopt(curl, CURLOPT_PROXY, "")) &&
-           !(options->ca_file && curl_easy_setopt(curl, CURLOPT_CAINFO, options->ca_file));
+    return !endpoint->curl.easy_setopt(handle, CURLOPT_URL, options->url) &&
+           !endpoint->curl.easy_setopt(handle, CURLOPT_NOSIGNAL, 1L) &&
+           !endpoint->curl.easy_setopt(handle, CURLOPT_TIMEOUT_MS, milliseconds) &&
+           !endpoint->curl.easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS, milliseconds / 3) &&
+           !endpoint->curl.easy_setopt(handle, CURLOPT_WRITEFUNCTION, discard) &&
+           !(endpoint->loopback && endpoint->curl.easy_setopt(handle, CURLOPT_PROXY, "")) &&
+           !(options->ca_file &&
+             endpoint->curl.easy_setopt(handle, CURLOPT_CAINFO, options->ca_file));
 }
 
 static const char *advice(CURLcode code)
@@ -92,10 +94,11 @@ static const char *advice(CURLcode code)
 }
 
 /* libcurl's detailed messages and the server's own words may repeat the URL, so neither is used. */
-static ingest_status judge(CURL *curl, CURLcode code, const char *type, ingest_error *err)
+static ingest_status judge(const ig_endpoint *endpoint, CURL *handle, CURLcode code,
+                           const char *type, ingest_error *err)
 {
     long answer = 0;
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &answer);
+    endpoint->curl.easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &answer);
     if (code == CURLE_OUT_OF_MEMORY)
         return ig_no_memory(err);
     if (code == CURLE_OK && answer / 100 == 2)
@@ -105,7 +108,7 @@ static ingest_status judge(CURL *curl, CURLcode code, const char *type, ingest_e
                            "cannot send the %s alert: the server answered %ld%s", type, answer,
                            advice(code));
     return ingest_fail(err, INGEST_ERR_IO, "cannot send the %s alert: %s%s", type,
-                       curl_easy_strerror(code), advice(code));
+                       endpoint->curl.easy_strerror(code), advice(code));
 }
 
 ingest_status ig_endpoint_call(const ingest_log_options *options, const char *plain,
@@ -114,14 +117,16 @@ ingest_status ig_endpoint_call(const ingest_log_options *options, const char *pl
 {
     ig_endpoint endpoint = {0};
     IG_TRY(ig_endpoint_parse(options->url, plain, &endpoint, err));
-    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+    if (endpoint.curl.global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
         return ingest_fail(err, INGEST_ERR_IO, "cannot start libcurl");
-    CURL *curl = curl_easy_init();
+    CURL *handle = endpoint.curl.easy_init();
     ingest_status status =
-        curl && set_common(curl, options, &endpoint, patience) && setup(curl, &endpoint, context)
-            ? judge(curl, curl_easy_perform(curl), options->type, err)
+        handle && set_common(handle, options, &endpoint, patience) &&
+                setup(handle, &endpoint, context)
+            ? judge(&endpoint, handle, endpoint.curl.easy_perform(handle), options->type, err)
             : ig_no_memory(err);
-    curl_easy_cleanup(curl);
-    curl_global_cleanup();
+    endpoint.curl.easy_cleanup(handle);
+    endpoint.curl.slist_free_all(endpoint.list);
+    endpoint.curl.global_cleanup();
     return status;
 }

@@ -2,10 +2,13 @@
 #ifndef IG_AUDIT_ENDPOINT_H
 #define IG_AUDIT_ENDPOINT_H
 
-#include <curl/curl.h>
+#include "base/curl.h"
+
 #include <ingest/rule.h>
 
 typedef struct ig_endpoint {
+    ig_curl curl;
+    struct curl_slist *list; /* a setup's headers or recipients, freed after the call */
     char host[256];
     bool loopback;
     bool exposes_login; /* it has one, and neither TLS from the start nor loopback protects it */
@@ -16,7 +19,7 @@ ingest_status ig_endpoint_parse(const char *url, const char *plain, ig_endpoint 
                                 ingest_error *err);
 
 /* Sets what is particular to one protocol. False when memory runs out. */
-typedef bool (*ig_endpoint_setup)(CURL *curl, const ig_endpoint *endpoint, void *context);
+typedef bool (*ig_endpoint_setup)(CURL *handle, ig_endpoint *endpoint, void *context);
 
 /* One exchange with the server, which must end with a 2xx code. */
 ingest_status ig_endpoint_call(const ingest_log_options *options, const char *plain,

@@ -78,29 +78,20 @@ static void compose(const ingest_log_options *options, const ig_notice *notice, 
         compose_text(notice, text, message);
 }
 
-typedef struct request {
-    const ingest_buffer *body;
-    struct curl_slist *headers;
-} request;
-
-static bool setup(CURL *curl, const ig_endpoint *endpoint, void *context)
+static bool setup(CURL *handle, ig_endpoint *endpoint, void *body)
 {
-    (void)endpoint;
-    request *post = context;
-    post->headers = curl_slist_append(NULL, "Content-Type: application/json");
-    return post->headers && !curl_easy_setopt(curl, CURLOPT_HTTPHEADER, post->headers) &&
-           !curl_easy_setopt(curl, CURLOPT_USERAGENT, "libingest") &&
-           !curl_easy_setopt(curl, CURLOPT_POSTFIELDS, post->body->data);
+    endpoint->list = endpoint->curl.slist_append(NULL, "Content-Type: application/json");
+    return endpoint->list &&
+           !endpoint->curl.easy_setopt(handle, CURLOPT_HTTPHEADER, endpoint->list) &&
+           !endpoint->curl.easy_setopt(handle, CURLOPT_USERAGENT, "libingest") &&
+           !endpoint->curl.easy_setopt(handle, CURLOPT_POSTFIELDS, body);
 }
 
 static ingest_status send_post(const ingest_log_options *options, const char *base,
                                const ingest_buffer *message, int64_t patience, ingest_error *err)
 {
     (void)base;
-    request post = {.body = message};
-    ingest_status status = ig_endpoint_call(options, "http", patience, setup, &post, err);
-    curl_slist_free_all(post.headers);
-    return status;
+    return ig_endpoint_call(options, "http", patience, setup, message->data, err);
 }
 
 const ig_channel ig_webhook_channel = {check, compose, send_post};

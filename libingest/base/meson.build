@@ -9,6 +9,7 @@ sources += files(
   'files.c',
   'input.c',
   'json.c',
+  'library.c',
   'map.c',
   'number.c',
   'parallel.c',

@@ -26,25 +26,28 @@ static bool has_stray_at_sign(const char *url)
 
 ingest_status ig_postgres_init(ig_postgres *db, const char *url, ingest_error *err)
 {
+    *db = (ig_postgres){0};
+    IG_TRY(ig_library_bind("libpq.so.5", IG_LIBPQ_FUNCTIONS(IG_FUNCTION_NAME), &db->pq, err));
     /* libpq's own complaint quotes the URL, so it is not passed on. */
     char *complaint = NULL;
-    PQconninfoOption *options = PQconninfoParse(url, &complaint);
+    PQconninfoOption *options = db->pq.conninfoParse(url, &complaint);
     bool malformed = (complaint && !strstr(complaint, "out of memory")) || has_stray_at_sign(url);
     bool parsed = options != NULL;
-    PQconninfoFree(options);
-    PQfreemem(complaint);
+    db->pq.conninfoFree(options);
+    db->pq.freemem(complaint);
     if (malformed)
         return ingest_fail(err, INGEST_ERR_CONFIG,
                            "the PostgreSQL URL is malformed; write it as "
                            "postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with %%40 for \"@\", "
                            "%%2F for \"/\" and %%25 for \"%%\" inside those parts");
-    *db = (ig_postgres){.url = parsed ? strdup(url) : NULL};
+    db->url = parsed ? strdup(url) : NULL;
     return db->url ? INGEST_OK : ig_no_memory(err);
 }
 
 static void disconnect(ig_postgres *db)
 {
-    PQfinish(db->handle);
+    if (db->handle)
+        db->pq.finish(db->handle);
     db->handle = NULL;
 }
 
@@ -66,16 +69,16 @@ static ingest_status status_of(const char *state)
 
 ingest_status ig_postgres_check(const ig_postgres *db, const PGresult *result, ingest_error *err)
 {
-    ExecStatusType kind = PQresultStatus(result);
+    ExecStatusType kind = db->pq.resultStatus(result);
     if (kind == PGRES_COMMAND_OK || kind == PGRES_TUPLES_OK || kind == PGRES_COPY_IN)
         return INGEST_OK;
-    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-    const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
-    const char *detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
+    const char *state = db->pq.resultErrorField(result, PG_DIAG_SQLSTATE);
+    const char *message = db->pq.resultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    const char *detail = db->pq.resultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
     if (state && message)
         return ingest_fail(err, status_of(state), "PostgreSQL: %s%s%s", message, detail ? ": " : "",
                            detail ? detail : "");
-    message = PQerrorMessage(db->handle);
+    message = db->pq.errorMessage(db->handle);
     return ingest_fail(err, INGEST_ERR_IO, "PostgreSQL: %.*s", (int)strcspn(message, "\n"),
                        message);
 }
@@ -98,38 +101,39 @@ static ingest_status reconnect(ig_postgres *db, ingest_error *err)
     const char *const values[] = {"10", "30", "5", "libingest", db->url, "UTF8", NULL};
     disconnect(db);
     /* Only this order both silences the notices of a login and keeps libpq's time-out. */
-    db->handle = PQconnectStartParams(keys, values, true);
+    db->handle = db->pq.connectStartParams(keys, values, true);
     if (!db->handle)
         return ig_no_memory(err);
-    PQsetNoticeProcessor(db->handle, ignore_notice, NULL);
-    if (PQstatus(db->handle) != CONNECTION_BAD)
-        PQreset(db->handle);
-    return PQstatus(db->handle) == CONNECTION_OK ? INGEST_OK : ig_postgres_check(db, NULL, err);
+    db->pq.setNoticeProcessor(db->handle, ignore_notice, NULL);
+    if (db->pq.status(db->handle) != CONNECTION_BAD)
+        db->pq.reset(db->handle);
+    return db->pq.status(db->handle) == CONNECTION_OK ? INGEST_OK
+                                                      : ig_postgres_check(db, NULL, err);
 }
 
-static PGresult *send_request(PGconn *handle, const request *ask)
+static PGresult *send_request(const ig_postgres *db, const request *ask)
 {
     static const int binary[MOST_BINARY_PARAMETERS] = {1, 1};
     if (!ask->values)
-        return PQexec(handle, ask->sql);
-    return PQexecParams(handle, ask->sql, ask->count, NULL, ask->values, ask->sizes,
-                        ask->sizes ? binary : NULL, ask->sizes != NULL);
+        return db->pq.exec(db->handle, ask->sql);
+    return db->pq.execParams(db->handle, ask->sql, ask->count, NULL, ask->values, ask->sizes,
+                             ask->sizes ? binary : NULL, ask->sizes != NULL);
 }
 
 static ingest_status execute(ig_postgres *db, const request *ask, PGresult **out, ingest_error *err)
 {
     *out = NULL;
-    PGresult *result = db->handle ? send_request(db->handle, ask) : NULL;
-    if (PQstatus(db->handle) != CONNECTION_OK && !db->in_transaction) {
-        PQclear(result);
+    PGresult *result = db->handle ? send_request(db, ask) : NULL;
+    if (db->pq.status(db->handle) != CONNECTION_OK && !db->in_transaction) {
+        db->pq.clear(result);
         IG_TRY(reconnect(db, err));
-        result = send_request(db->handle, ask);
+        result = send_request(db, ask);
     }
     ingest_status status = ig_postgres_check(db, result, err);
     if (status == INGEST_OK)
         *out = result;
     else
-        PQclear(result);
+        db->pq.clear(result);
     return status;
 }
 
@@ -141,13 +145,13 @@ ingest_status ig_postgres_query(ig_postgres *db, const char *sql, const char *co
         ask.count++;
     PGresult *result;
     ingest_status status = execute(db, &ask, &result, err);
-    for (int row = 0; each && status == INGEST_OK && row < PQntuples(result); row++) {
+    for (int row = 0; each && status == INGEST_OK && row < db->pq.ntuples(result); row++) {
         const char *fields[IG_ROW_FIELDS] = {0};
-        for (int i = 0; i < PQnfields(result) && i < IG_ROW_FIELDS; i++)
-            fields[i] = PQgetisnull(result, row, i) ? NULL : PQgetvalue(result, row, i);
+        for (int i = 0; i < db->pq.nfields(result) && i < IG_ROW_FIELDS; i++)
+            fields[i] = db->pq.getisnull(result, row, i) ? NULL : db->pq.getvalue(result, row, i);
         status = each(context, fields, err);
     }
-    PQclear(result);
+    db->pq.clear(result);
     return status;
 }
 
@@ -178,7 +182,7 @@ ingest_status ig_postgres_fetch(ig_postgres *db, size_t *count, PGresult **out, 
     *count = *count ? *count : FIRST_FETCH;
     snprintf(sql, sizeof sql, "FETCH %zu FROM rows", *count);
     IG_TRY(execute(db, &(request){.sql = sql}, out, err));
-    size_t fitting = 1 + *count * FETCH_BYTES / PQresultMemorySize(*out);
+    size_t fitting = 1 + *count * FETCH_BYTES / db->pq.resultMemorySize(*out);
     *count = fitting < *count * 4 ? fitting : *count * 4;
     return INGEST_OK;
 }
@@ -206,11 +210,11 @@ ingest_status ig_postgres_commit(ig_postgres *db, bool durable, ingest_error *er
     const char *sql = durable ? "SELECT set_config('synchronous_commit', 'on', true) "
                                 "WHERE current_setting('synchronous_commit') = 'off'; COMMIT"
                               : "SET LOCAL synchronous_commit = off; COMMIT";
-    PGresult *result = PQexec(db->handle, sql);
+    PGresult *result = db->pq.exec(db->handle, sql);
     ingest_status status = ig_postgres_check(db, result, err);
-    bool answered =
-        PQstatus(db->handle) == CONNECTION_OK && PQresultErrorField(result, PG_DIAG_SQLSTATE);
-    PQclear(result);
+    bool answered = db->pq.status(db->handle) == CONNECTION_OK &&
+                    db->pq.resultErrorField(result, PG_DIAG_SQLSTATE);
+    db->pq.clear(result);
     if (status != INGEST_OK && !answered)
         status = ingest_fail(err, INGEST_ERR_IN_DOUBT, "no answer to a commit: %s",
                              err ? err->message : "");
@@ -220,10 +224,11 @@ ingest_status ig_postgres_commit(ig_postgres *db, bool durable, ingest_error *er
 
 void ig_postgres_rollback(ig_postgres *db)
 {
-    PGTransactionStatusType state = PQtransactionStatus(db->handle);
+    PGTransactionStatusType state =
+        db->handle ? db->pq.transactionStatus(db->handle) : PQTRANS_UNKNOWN;
     if (state == PQTRANS_INTRANS || state == PQTRANS_INERROR || state == PQTRANS_ACTIVE)
-        PQclear(PQexec(db->handle, "ROLLBACK")); /* libpq first breaks off an open COPY */
-    if (PQtransactionStatus(db->handle) != PQTRANS_IDLE)
+        db->pq.clear(db->pq.exec(db->handle, "ROLLBACK")); /* libpq first breaks off an open COPY */
+    if (db->handle && db->pq.transactionStatus(db->handle) != PQTRANS_IDLE)
         disconnect(db);
     db->in_transaction = false;
 }

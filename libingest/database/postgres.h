@@ -7,11 +7,41 @@
 #define IG_DATABASE_POSTGRES_H
 
 #include "base/buffer.h"
+#include "base/library.h"
 #include "database/row.h"
 
 #include <libpq-fe.h>
 
+#define IG_LIBPQ_FUNCTIONS(F) \
+    F(PQ, clear)              \
+    F(PQ, connectStartParams) \
+    F(PQ, conninfoFree)       \
+    F(PQ, conninfoParse)      \
+    F(PQ, errorMessage)       \
+    F(PQ, exec)               \
+    F(PQ, execParams)         \
+    F(PQ, finish)             \
+    F(PQ, freemem)            \
+    F(PQ, getResult)          \
+    F(PQ, getisnull)          \
+    F(PQ, getlength)          \
+    F(PQ, getvalue)           \
+    F(PQ, nfields)            \
+    F(PQ, ntuples)            \
+    F(PQ, putCopyData)        \
+    F(PQ, putCopyEnd)         \
+    F(PQ, reset)              \
+    F(PQ, resultErrorField)   \
+    F(PQ, resultMemorySize)   \
+    F(PQ, resultStatus)       \
+    F(PQ, setNoticeProcessor) \
+    F(PQ, status)             \
+    F(PQ, transactionStatus)
+
 typedef struct ig_postgres {
+    struct {
+        IG_LIBPQ_FUNCTIONS(IG_FUNCTION_SLOT)
+    } pq;
     char *url;
     PGconn *handle;
     bool in_transaction;

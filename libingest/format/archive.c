@@ -1,6 +1,7 @@
 #include "format/archive.h"
 
 #include "base/error.h"
+#include "base/library.h"
 #include "base/text.h"
 #include "format/codec.h"
 #include "format/signature.h"
@@ -15,7 +16,31 @@
 
 enum { BUFFER_SIZE = 256 << 10, TAR_BLOCK = 512, OPENING_SIZE = 64 };
 
+#define LIBARCHIVE_FUNCTIONS(F)          \
+    F(archive_, entry_filetype)          \
+    F(archive_, entry_hardlink)          \
+    F(archive_, entry_is_encrypted)      \
+    F(archive_, entry_pathname)          \
+    F(archive_, entry_size)              \
+    F(archive_, error_string)            \
+    F(archive_, filter_bytes)            \
+    F(archive_, format_name)             \
+    F(archive_, read_data)               \
+    F(archive_, read_free)               \
+    F(archive_, read_header_position)    \
+    F(archive_, read_new)                \
+    F(archive_, read_next_header)        \
+    F(archive_, read_open)               \
+    F(archive_, read_set_format_option)  \
+    F(archive_, read_set_seek_callback)  \
+    F(archive_, read_support_format_tar) \
+    F(archive_, read_support_format_zip_seekable)
+
 struct ig_archive {
+    struct {
+        int (*error_code)(struct archive *); /* archive_errno, whose last word is a macro */
+        LIBARCHIVE_FUNCTIONS(IG_FUNCTION_SLOT)
+    } lib;
     struct archive *handle;
     locale_t utf8; /* libarchive gives names in the thread's locale */
     bool zip;
@@ -83,9 +108,9 @@ static ingest_status fail(const ig_archive *archive, ingest_error *err)
             *err = archive->fault;
         return archive->fault.status;
     }
-    if (archive_errno(archive->handle) == ENOMEM)
+    if (archive->lib.error_code(archive->handle) == ENOMEM)
         return ig_no_memory(err);
-    const char *why = archive_error_string(archive->handle);
+    const char *why = archive->lib.error_string(archive->handle);
     if (why && ig_starts_with(why, "Unsupported ZIP compression"))
         return ig_fail_at(err, 0, "its compression method is not supported; zip it with Deflate");
     return fail_damaged(
@@ -101,7 +126,7 @@ static ingest_status fail_empty(const ig_archive *archive, ingest_error *err)
 
 static ingest_status fail_to_open(const ig_archive *archive, ingest_error *err)
 {
-    if (archive->fault.status != INGEST_OK || archive_errno(archive->handle) == ENOMEM)
+    if (archive->fault.status != INGEST_OK || archive->lib.error_code(archive->handle) == ENOMEM)
         return fail(archive, err);
     if (archive->zip && memcmp(archive->opening, "PK\5\6", 4) == 0)
         return fail_empty(archive, err);
@@ -115,23 +140,26 @@ static bool choose_format(ig_archive *archive)
 {
     struct archive *handle = archive->handle;
     if (archive->zip)
-        return archive_read_support_format_zip_seekable(handle) == ARCHIVE_OK &&
-               archive_read_set_seek_callback(handle, on_seek) == ARCHIVE_OK;
+        return archive->lib.read_support_format_zip_seekable(handle) == ARCHIVE_OK &&
+               archive->lib.read_set_seek_callback(handle, on_seek) == ARCHIVE_OK;
     /* Reading past the end mark finds joined archives, and the checksum of a compressed one. */
-    return archive_read_support_format_tar(handle) == ARCHIVE_OK &&
-           archive_read_set_format_option(handle, "tar", "read_concatenated_archives", "1") ==
+    return archive->lib.read_support_format_tar(handle) == ARCHIVE_OK &&
+           archive->lib.read_set_format_option(handle, "tar", "read_concatenated_archives", "1") ==
                ARCHIVE_OK;
 }
 
 static ingest_status start(ig_archive *archive, ingest_error *err)
 {
+    IG_TRY(ig_library_bind("libarchive.so.13",
+                           "archive_errno\0" LIBARCHIVE_FUNCTIONS(IG_FUNCTION_NAME), &archive->lib,
+                           err));
     archive->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     if (!archive->utf8)
         return ingest_fail(err, INGEST_ERR_IO, "cannot load the C.UTF-8 locale to read an archive");
-    archive->handle = archive_read_new();
+    archive->handle = archive->lib.read_new();
     if (!archive->handle || !choose_format(archive))
         return ig_no_memory(err);
-    if (archive_read_open(archive->handle, archive, NULL, on_read, NULL) != ARCHIVE_OK)
+    if (archive->lib.read_open(archive->handle, archive, NULL, on_read, NULL) != ARCHIVE_OK)
         return fail_to_open(archive, err);
     return INGEST_OK;
 }
@@ -160,7 +188,8 @@ void ig_archive_close(ig_archive *archive)
 {
     if (!archive)
         return;
-    archive_read_free(archive->handle);
+    if (archive->handle)
+        archive->lib.read_free(archive->handle);
     if (archive->utf8)
         freelocale(archive->utf8);
     free(archive);
@@ -178,8 +207,8 @@ static bool is_litter(const char *path)
 /* No checksum covers a zip's folder flag, so a "folder" with content must not be passed over. */
 static bool is_folder(const ig_archive *archive, struct archive_entry *entry)
 {
-    return archive_entry_filetype(entry) == AE_IFDIR &&
-           !(archive->zip && archive_entry_size(entry) > 0);
+    return archive->lib.entry_filetype(entry) == AE_IFDIR &&
+           !(archive->zip && archive->lib.entry_size(entry) > 0);
 }
 
 /* To libarchive, a tar that stops between two members has simply ended. */
@@ -187,7 +216,8 @@ static ingest_status check_end(const ig_archive *archive, ingest_error *err)
 {
     struct archive *handle = archive->handle;
     if (!archive->zip &&
-        archive_filter_bytes(handle, 0) - archive_read_header_position(handle) < TAR_BLOCK)
+        archive->lib.filter_bytes(handle, 0) - archive->lib.read_header_position(handle) <
+            TAR_BLOCK)
         return fail_damaged(archive, "it is cut off", err);
     return INGEST_OK;
 }
@@ -197,9 +227,10 @@ static ingest_status read_entry(ig_archive *archive, struct archive_entry **entr
                                 const char **path, ingest_error *err)
 {
     locale_t previous = uselocale(archive->utf8);
-    int result = archive_read_next_header(archive->handle, entry);
+    int result = archive->lib.read_next_header(archive->handle, entry);
     /* A warning is about a name's encoding, or about sizes that reading will check. */
-    *path = result == ARCHIVE_OK || result == ARCHIVE_WARN ? archive_entry_pathname(*entry) : NULL;
+    *path =
+        result == ARCHIVE_OK || result == ARCHIVE_WARN ? archive->lib.entry_pathname(*entry) : NULL;
     uselocale(previous);
     if (result == ARCHIVE_EOF && archive->fault.status == INGEST_OK)
         return check_end(archive, err);
@@ -222,14 +253,14 @@ ingest_status ig_archive_next(ig_archive *archive, const char **path, ingest_err
     while (*path && (is_folder(archive, entry) || is_litter(*path)));
     if (!*path)
         return INGEST_OK;
-    if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry))
+    if (archive->lib.entry_filetype(entry) != AE_IFREG || archive->lib.entry_hardlink(entry))
         return ig_fail_at(err, 0,
                           "a link or other special entry is not supported; pack the file itself");
-    if (archive_entry_is_encrypted(entry))
+    if (archive->lib.entry_is_encrypted(entry))
         return ig_fail_at(err, 0,
                           "an encrypted member is not supported; zip it without a password");
     /* libarchive puts no limit on these decoders, but they hold no more than they have given. */
-    const char *method = archive_format_name(archive->handle);
+    const char *method = archive->lib.format_name(archive->handle);
     bool unbounded = method && (strstr(method, "(lzma)") || strstr(method, "(xz)"));
     archive->allowed = unbounded ? IG_WINDOW_SIZE : UINT64_MAX;
     return INGEST_OK;
@@ -240,7 +271,7 @@ ingest_status ig_archive_read(void *self, void *data, size_t size, size_t *got, 
     ig_archive *archive = self;
     for (*got = 0; *got < size;) {
         /* A wrong CRC is only a warning, and like every failure is below zero. */
-        la_ssize_t part = archive_read_data(archive->handle, (char *)data + *got, size - *got);
+        la_ssize_t part = archive->lib.read_data(archive->handle, (char *)data + *got, size - *got);
         if (part < 0)
             return fail(archive, err);
         if (!part)

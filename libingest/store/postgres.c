@@ -32,12 +32,12 @@ static void array_add(ingest_buffer *array, const char *text)
     }
 }
 
-static ingest_status report(const PGresult *rows, ingest_pair_fn each, void *context,
-                            ingest_error *err)
+static ingest_status report(const ig_postgres *db, const PGresult *rows, ingest_pair_fn each,
+                            void *context, ingest_error *err)
 {
-    for (int row = 0; row < PQntuples(rows); row++)
-        IG_TRY(each(context, PQgetvalue(rows, row, 0), PQgetvalue(rows, row, 1),
-                    (size_t)PQgetlength(rows, row, 1), err));
+    for (int row = 0; row < db->pq.ntuples(rows); row++)
+        IG_TRY(each(context, db->pq.getvalue(rows, row, 0), db->pq.getvalue(rows, row, 1),
+                    (size_t)db->pq.getlength(rows, row, 1), err));
     return INGEST_OK;
 }
 
@@ -48,8 +48,8 @@ static ingest_status run(ig_postgres *db, const char *sql, ingest_buffer *parame
     PGresult *rows;
     ingest_status status = ig_postgres_binary(db, sql, parameters, count, &rows, err);
     if (status == INGEST_OK && each)
-        status = report(rows, each, context, err);
-    PQclear(rows);
+        status = report(db, rows, each, context, err);
+    db->pq.clear(rows);
     while (count--)
         ingest_buffer_free(&parameters[count]);
     return status;
@@ -102,9 +102,9 @@ static ingest_status read_range(ig_postgres *db, const char *prefix, const char 
     for (bool more = true; more && status == INGEST_OK;) {
         PGresult *rows;
         IG_TRY(ig_postgres_fetch(db, &count, &rows, err));
-        more = PQntuples(rows) > 0;
-        status = report(rows, each, context, err);
-        PQclear(rows);
+        more = db->pq.ntuples(rows) > 0;
+        status = report(db, rows, each, context, err);
+        db->pq.clear(rows);
     }
     return status;
 }

@@ -67,8 +67,9 @@ def test_the_tarball_builds_and_passes_its_tests_without_libcurl_and_libpq(tmp_p
     call("meson", "compile", "-C", "build", cwd=source)
     call("meson", "test", "-C", "build", "--print-errorlogs", cwd=source)
     ingestctl = source / "build/cli/ingestctl"
-    needed = call("readelf", "--dynamic", ingestctl)
-    assert "libsqlite3" in needed and "libcurl" not in needed and "libpq" not in needed
+    program = ingestctl.read_bytes()
+    assert b"libarchive.so" in program
+    assert b"libcurl.so" not in program and b"libpq.so" not in program
     check_main_job(tmp_path / "job", ingestctl, "run")
 
 

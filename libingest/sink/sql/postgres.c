@@ -261,11 +261,14 @@ static ingest_status postgres_open_rows(ig_sql_sink *sink, const char *select, i
 
 static ingest_status add_rows(ig_sql_sink *sink, const PGresult *rows, ingest_error *err)
 {
-    for (int row = 0; row < PQntuples(rows); row++) {
+    for (int row = 0; row < own(sink)->db.pq.ntuples(rows); row++) {
         for (int i = 0; i < (int)sink->row_schema->count; i++) {
-            const char *text = PQgetisnull(rows, row, i) ? NULL : PQgetvalue(rows, row, i);
+            const char *text = own(sink)->db.pq.getisnull(rows, row, i)
+                                   ? NULL
+                                   : own(sink)->db.pq.getvalue(rows, row, i);
             IG_TRY(ig_column_add_text(&sink->rows.columns[i], &sink->row_schema->columns[i], text,
-                                      (size_t)PQgetlength(rows, row, i), sink->table.name, err));
+                                      (size_t)own(sink)->db.pq.getlength(rows, row, i),
+                                      sink->table.name, err));
         }
     }
     return INGEST_OK;
@@ -277,7 +280,7 @@ static ingest_status postgres_fetch(ig_sql_sink *sink, ingest_error *err)
     IG_TRY(ig_postgres_end_copy(sink, err));
     IG_TRY(ig_postgres_fetch(&own(sink)->db, &own(sink)->fetch_count, &rows, err));
     ingest_status status = add_rows(sink, rows, err);
-    PQclear(rows);
+    own(sink)->db.pq.clear(rows);
     return status;
 }
 

@@ -234,8 +234,8 @@ static ingest_status send_pending(ig_postgres_table *sink, ingest_error *err)
     IG_TRY(ig_buffer_status(&sink->pending, err));
     for (size_t at = 0; at < sink->pending.size; at += 2 * SEND_BYTES) {
         size_t left = sink->pending.size - at;
-        if (PQputCopyData(sink->db.handle, sink->pending.data + at,
-                          left < 2 * SEND_BYTES ? (int)left : 2 * SEND_BYTES) != 1)
+        if (sink->db.pq.putCopyData(sink->db.handle, sink->pending.data + at,
+                                    left < 2 * SEND_BYTES ? (int)left : 2 * SEND_BYTES) != 1)
             return ig_postgres_check(&sink->db, NULL, err);
     }
     ig_buffer_clear(&sink->pending);
@@ -264,11 +264,11 @@ ingest_status ig_postgres_end_copy(ig_sql_sink *sql, ingest_error *err)
     sink->copying = false;
     ig_buffer_add(&sink->pending, "\xff\xff", 2);
     IG_TRY(send_pending(sink, err));
-    if (PQputCopyEnd(sink->db.handle, NULL) != 1)
+    if (sink->db.pq.putCopyEnd(sink->db.handle, NULL) != 1)
         return ig_postgres_check(&sink->db, NULL, err);
-    PGresult *result = PQgetResult(sink->db.handle);
+    PGresult *result = sink->db.pq.getResult(sink->db.handle);
     ingest_status status = ig_postgres_check(&sink->db, result, err);
-    PQclear(result);
-    PQclear(PQgetResult(sink->db.handle));
+    sink->db.pq.clear(result);
+    sink->db.pq.clear(sink->db.pq.getResult(sink->db.handle));
     return status;
 }

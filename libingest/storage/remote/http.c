@@ -4,7 +4,6 @@
 #include "base/random.h"
 #include "base/text.h"
 
-#include <curl/curl.h>
 #include <stdlib.h>
 
 enum {
@@ -36,35 +35,36 @@ static CURL *take_handle(ig_http *http)
 {
     pthread_mutex_lock(&http->lock);
     if (!http->started)
-        http->started = curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
+        http->started = http->curl.global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
     bool started = http->started;
     CURL *handle = http->idle_count ? http->idle[--http->idle_count] : NULL;
     pthread_mutex_unlock(&http->lock);
-    return handle || !started ? handle : curl_easy_init();
+    return handle || !started ? handle : http->curl.easy_init();
 }
 
 static void return_handle(ig_http *http, CURL *handle)
 {
-    curl_easy_reset(handle);
+    http->curl.easy_reset(handle);
     pthread_mutex_lock(&http->lock);
     bool kept = http->idle_count < IG_COUNT(http->idle);
     if (kept)
         http->idle[http->idle_count++] = handle;
     pthread_mutex_unlock(&http->lock);
     if (!kept)
-        curl_easy_cleanup(handle);
+        http->curl.easy_cleanup(handle);
 }
 
 void ig_http_free(ig_http *http)
 {
     while (http->idle_count)
-        curl_easy_cleanup(http->idle[--http->idle_count]);
+        http->curl.easy_cleanup(http->idle[--http->idle_count]);
     if (http->started)
-        curl_global_cleanup();
+        http->curl.global_cleanup();
     pthread_mutex_destroy(&http->lock);
 }
 
 typedef struct exchange {
+    const ig_http *http;
     CURL *handle;
     const ig_request *request;
     ig_answer *answer;
@@ -74,7 +74,7 @@ static size_t take_body(char *data, size_t one, size_t size, void *context)
 {
     (void)one;
     const exchange *e = context;
-    curl_easy_getinfo(e->handle, CURLINFO_RESPONSE_CODE, &e->answer->status);
+    e->http->curl.easy_getinfo(e->handle, CURLINFO_RESPONSE_CODE, &e->answer->status);
     size_t limit =
         e->request->limit && e->answer->status < 300 ? e->request->limit : LARGEST_DOCUMENT;
     if (size > limit - e->answer->body.size || (e->request->abandoned && *e->request->abandoned))
@@ -129,15 +129,15 @@ static int count_sending(void *context, char *server, char *client, int port, in
     return CURL_PREREQFUNC_OK;
 }
 
-static struct curl_slist *header_lines(const ig_pairs *headers)
+static struct curl_slist *header_lines(const ig_http *http, const ig_pairs *headers)
 {
-    struct curl_slist *lines = curl_slist_append(NULL, "Expect:");
+    struct curl_slist *lines = http->curl.slist_append(NULL, "Expect:");
     ingest_buffer line = {0};
     for (size_t i = 0; lines && i < headers->count; i++) {
         ig_buffer_clear(&line);
         ig_buffer_format(&line, "%s: %s", headers->items[i].name, headers->items[i].value);
-        if (line.failed || !curl_slist_append(lines, line.data)) {
-            curl_slist_free_all(lines);
+        if (line.failed || !http->curl.slist_append(lines, line.data)) {
+            http->curl.slist_free_all(lines);
             lines = NULL;
         }
     }
@@ -149,42 +149,42 @@ static CURLcode perform(const ig_http *http, exchange *e, struct curl_slist *lin
 {
     CURL *handle = e->handle;
     const ig_request *request = e->request;
-    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
-    curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
-    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME,
-                     (long)(request->lengthy ? LENGTHY_SECONDS : SILENCE_SECONDS));
-    curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, 128L << 10);
-    curl_easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, lines);
-    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, take_body);
-    curl_easy_setopt(handle, CURLOPT_WRITEDATA, e);
-    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, take_header);
-    curl_easy_setopt(handle, CURLOPT_HEADERDATA, &e->answer->headers);
-    curl_easy_setopt(handle, CURLOPT_PREREQFUNCTION, count_sending);
-    curl_easy_setopt(handle, CURLOPT_PREREQDATA, e->answer);
-    curl_easy_setopt(handle, CURLOPT_NOBODY, (long)(strcmp(request->method, "HEAD") == 0));
+    http->curl.easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    http->curl.easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
+    http->curl.easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    http->curl.easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    http->curl.easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    http->curl.easy_setopt(handle, CURLOPT_LOW_SPEED_TIME,
+                           (long)(request->lengthy ? LENGTHY_SECONDS : SILENCE_SECONDS));
+    http->curl.easy_setopt(handle, CURLOPT_BUFFERSIZE, 128L << 10);
+    http->curl.easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    http->curl.easy_setopt(handle, CURLOPT_HTTPHEADER, lines);
+    http->curl.easy_setopt(handle, CURLOPT_WRITEFUNCTION, take_body);
+    http->curl.easy_setopt(handle, CURLOPT_WRITEDATA, e);
+    http->curl.easy_setopt(handle, CURLOPT_HEADERFUNCTION, take_header);
+    http->curl.easy_setopt(handle, CURLOPT_HEADERDATA, &e->answer->headers);
+    http->curl.easy_setopt(handle, CURLOPT_PREREQFUNCTION, count_sending);
+    http->curl.easy_setopt(handle, CURLOPT_PREREQDATA, e->answer);
+    http->curl.easy_setopt(handle, CURLOPT_NOBODY, (long)(strcmp(request->method, "HEAD") == 0));
     if (request->body) {
-        curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->size);
-        curl_easy_setopt(handle, CURLOPT_POSTFIELDS, request->body);
+        http->curl.easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->size);
+        http->curl.easy_setopt(handle, CURLOPT_POSTFIELDS, request->body);
     }
     /* These copy their text, and so can fail. */
-    if (curl_easy_setopt(handle, CURLOPT_URL, request->url) ||
-        curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method) ||
-        curl_easy_setopt(handle, CURLOPT_USERAGENT, "libingest/" IG_VERSION) ||
-        (http->trusted && curl_easy_setopt(handle, CURLOPT_CAINFO, http->trusted)))
+    if (http->curl.easy_setopt(handle, CURLOPT_URL, request->url) ||
+        http->curl.easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method) ||
+        http->curl.easy_setopt(handle, CURLOPT_USERAGENT, "libingest/" IG_VERSION) ||
+        (http->trusted && http->curl.easy_setopt(handle, CURLOPT_CAINFO, http->trusted)))
         return CURLE_OUT_OF_MEMORY;
-    CURLcode code = curl_easy_perform(handle);
-    curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &e->answer->status);
+    CURLcode code = http->curl.easy_perform(handle);
+    http->curl.easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &e->answer->status);
     return code;
 }
 
-static void judge(CURLcode code, ig_answer *answer)
+static void judge(const ig_http *http, CURLcode code, ig_answer *answer)
 {
     /* Not libcurl's detailed text, which may quote a URL and with it a signature. */
-    answer->trouble = curl_easy_strerror(code);
+    answer->trouble = http->curl.easy_strerror(code);
     switch (code) {
     case CURLE_OK:
         answer->outcome = IG_ANSWERED;
@@ -217,16 +217,16 @@ ingest_status ig_http_send(ig_http *http, const ig_request *request, ig_answer *
     ig_buffer_clear(&answer->body);
     answer->status = 0;
     CURLcode code = CURLE_OUT_OF_MEMORY;
-    exchange e = {take_handle(http), request, answer};
-    struct curl_slist *lines = header_lines(&request->headers);
+    exchange e = {http, take_handle(http), request, answer};
+    struct curl_slist *lines = header_lines(http, &request->headers);
     if (e.handle && lines)
         code = perform(http, &e, lines);
     if (e.handle)
         return_handle(http, e.handle);
-    curl_slist_free_all(lines);
+    http->curl.slist_free_all(lines);
     if (code == CURLE_OUT_OF_MEMORY || answer->headers.failed || answer->body.failed)
         return ig_no_memory(err);
-    judge(code, answer);
+    judge(http, code, answer);
     return INGEST_OK;
 }
 

@@ -3,11 +3,13 @@
 #define IG_STORAGE_HTTP_H
 
 #include "base/buffer.h"
+#include "base/curl.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
 typedef struct ig_http {
+    ig_curl curl;
     pthread_mutex_t lock;
     bool started;
     const char *trusted; /* a file of certificates to use in place of the system's, or NULL */

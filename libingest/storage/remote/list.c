@@ -4,17 +4,16 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-#include <curl/curl.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 /* S3 lists ISO times; Azure and all headers use HTTP's. */
-static int64_t parse_time(const char *text)
+static int64_t parse_time(const ig_object *place, const char *text)
 {
     int64_t time;
     if (ig_parse_time(text, &time))
         return time;
-    time_t seconds = curl_getdate(text, NULL);
+    time_t seconds = place->bucket->remote->http.curl.getdate(text, NULL);
     return seconds < 0 ? 0 : seconds * IG_SECOND;
 }
 
@@ -36,7 +35,7 @@ ingest_status ig_call_facts(const ig_call *call, ig_facts *out, ingest_error *er
     const char *length = range ? ig_base_name(range) : ig_answer_header(answer, "content-length");
     const char *modified = ig_answer_header(answer, "last-modified");
     const char *writer = ig_answer_header(answer, object->bucket->remote->dialect->writer_header);
-    out->modified = modified ? parse_time(modified) : 0;
+    out->modified = modified ? parse_time(object, modified) : 0;
     snprintf(out->writer, sizeof out->writer, "%s", writer ? writer : "");
     return ig_version_make(object, length ? strtoull(length, NULL, 10) : answer->body.size,
                            ig_answer_header(answer, "etag"), &out->version, err);
@@ -111,7 +110,7 @@ static ingest_status report(const listing *list, const ig_listed *listed, ingest
         ig_starts_with(ig_base_name(listed->key), IG_PROBE_PREFIX) ||
         (query->after && strcmp(listed->key, query->after) <= 0))
         return INGEST_OK;
-    ig_facts facts = {.modified = parse_time(listed->modified)};
+    ig_facts facts = {.modified = parse_time(&list->folder, listed->modified)};
     IG_TRY(ig_version_make(&list->folder, strtoull(listed->size, NULL, 10), listed->etag,
                            &facts.version, err));
     ingest_entry entry;

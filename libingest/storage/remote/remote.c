@@ -62,9 +62,11 @@ ig_remote *ig_remote_new(const ig_dialect *dialect, size_t size)
 
 ingest_status ig_remote_publish(ig_remote *remote, ingest_storage *out, ingest_error *err)
 {
-    if (remote->arena.failed) {
+    ingest_status status =
+        remote->arena.failed ? ig_no_memory(err) : ig_curl_bind(&remote->http.curl, err);
+    if (status != INGEST_OK) {
         destroy(remote);
-        return ig_no_memory(err);
+        return status;
     }
     *out = (ingest_storage){.scheme = remote->dialect->scheme, .vtable = &vtable, .self = remote};
     return INGEST_OK;
