@@ -36,14 +36,14 @@ static CURLUcode describe(CURLU *parts, const char *url, bool secure, ig_endpoin
 ingest_status ig_endpoint_parse(const char *url, const char *plain, ig_endpoint *endpoint,
                                 ingest_error *err)
 {
+    *endpoint = (ig_endpoint){0};
+    IG_TRY(ig_curl_bind(&endpoint->curl, err));
     size_t length = strlen(plain);
     bool known = url && strlen(url) > length && ig_equal_fold(url, plain, length);
     bool secure = known && ig_lower(url[length]) == 's';
     if (!known || !ig_starts_with(url + length + secure, "://"))
         return ingest_fail(err, INGEST_ERR_CONFIG,
                            "the alert's \"url\" must start with %s:// or %ss://", plain, plain);
-    *endpoint = (ig_endpoint){0};
-    IG_TRY(ig_curl_bind(&endpoint->curl, err));
     CURLU *parts = endpoint->curl.url();
     CURLUcode code = parts ? describe(parts, url, secure, endpoint) : CURLUE_OUT_OF_MEMORY;
     endpoint->curl.url_cleanup(parts);
