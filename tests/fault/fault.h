@@ -1,6 +1,6 @@
 /*
  * ingestctl-faulty is ingestctl with a layer of faults linked in around its storage, store, sinks
- * and allocator. Run it with "threads": 1. The environment says what happens:
+ * and allocator. With "threads": 1 the points keep their order. The environment says what happens:
  *
  *   FAULT=KIND:N     the fault strikes at the Nth point
  *   FAULT_AT=TEXT    only calls whose name or path holds TEXT are points

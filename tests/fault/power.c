@@ -4,6 +4,7 @@
 #include "fault.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -17,17 +18,28 @@ typedef struct effect {
     struct stat removed;
 } effect;
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards these two */
 static ig_arena arena;
 static ig_list effects;
 
+static void enter(void)
+{
+    pthread_mutex_lock(&lock);
+    fault_shield++;
+}
+
+static void leave(void)
+{
+    fault_shield--;
+    pthread_mutex_unlock(&lock);
+}
+
 static effect *note(int kind, const char *path)
 {
-    fault_shield++;
     effect *next = ig_arena_alloc(&arena, sizeof *next);
     if (!ig_list_add(&effects, &arena, next))
         abort();
     *next = (effect){.kind = kind, .path = ig_arena_text(&arena, path)};
-    fault_shield--;
     return next;
 }
 
@@ -37,7 +49,9 @@ __attribute__((constructor)) static void read_senders_files(void)
     FILE *paths = list ? fopen(list, "r") : NULL;
     for (char path[4096]; paths && fgets(path, sizeof path, paths);) {
         path[strcspn(path, "\n")] = '\0';
+        enter();
         note(BYTES, path);
+        leave();
     }
     if (paths)
         fclose(paths);
@@ -54,55 +68,61 @@ static void follow_bytes(const char *from, const char *to)
 
 void power_note_move(const char *from, const char *to)
 {
+    enter();
     effect *move = note(MOVED, to);
-    fault_shield++;
     move->from = ig_arena_text(&arena, from);
-    fault_shield--;
     follow_bytes(from, move->path);
+    leave();
 }
 
 void power_note_unsynced(const char *path)
 {
+    enter();
     note(CREATED, path);
     note(BYTES, path);
+    leave();
 }
 
 /* A second name keeps the very file, but moves its ctime, which a removal by version would see. */
 static bool keep_by_link(const char *path)
 {
-    fault_shield++;
     const char *kept = ig_arena_format(&arena, "%s-%zu", getenv("FAULT_UNSYNCED"), effects.count);
-    fault_shield--;
     if (link(path, kept) != 0)
         return false;
     note(REMOVED, path)->from = kept;
     return true;
 }
 
-void power_note_removal(const char *path, bool by_version)
+static void keep_by_copy(const char *path)
 {
-    if (!by_version && getenv("FAULT_UNSYNCED") && keep_by_link(path))
-        return;
     FILE *file = fopen(path, "rb");
     if (!file)
         return;
     effect *removal = note(REMOVED, path);
     stat(path, &removal->removed);
     char piece[4096];
-    fault_shield++;
     for (size_t size; (size = fread(piece, 1, sizeof piece, file));)
         ig_buffer_add(&removal->content, piece, size);
-    fault_shield--;
     fclose(file);
+}
+
+void power_note_removal(const char *path, bool by_version)
+{
+    enter();
+    if (by_version || !getenv("FAULT_UNSYNCED") || !keep_by_link(path))
+        keep_by_copy(path);
+    leave();
 }
 
 void power_note_sync(const char *path)
 {
+    enter();
     for (size_t i = 0; i < effects.count; i++) {
         effect *each = effects.items[i];
         if (strcmp(each->path, path) == 0)
             each->kind = SYNCED;
     }
+    leave();
 }
 
 static void make_folders_above(const char *path)
