@@ -9,6 +9,7 @@ sources += files(
   'local/sync.c',
   'local/watch.c',
   'local/write.c',
+  'local/write_back.c',
 )
 
 if libcurl.found()

@@ -3,6 +3,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "storage/local/write_back.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,8 +18,7 @@ enum {
      * Linux caches a write in pages as large as the write. A virtual machine hands large free
      * blocks back to its host, and to touch one again costs several times the write itself.
      */
-    LARGEST_WRITE = 64 << 10,
-    WRITE_BACK_STEP = 2 << 20
+    LARGEST_WRITE = 64 << 10
 };
 
 typedef struct local_writer {
@@ -26,8 +26,7 @@ typedef struct local_writer {
     int file;
     unsigned flags;
     int failure; /* of an append, after which the file must not be published */
-    uint64_t size;
-    uint64_t written_back;
+    ig_write_back write_back;
     char temporary[PATH_MAX]; /* empty while the file has no name */
     char path[];
 } local_writer;
@@ -76,6 +75,7 @@ static int with_parents(local_writer *writer, int (*step)(local_writer *writer))
 void ig_local_discard(void *handle)
 {
     local_writer *writer = handle;
+    ig_write_back_end(&writer->write_back);
     if (writer->file >= 0)
         close(writer->file);
     if (*writer->temporary)
@@ -114,15 +114,7 @@ ingest_status ig_local_append(void *handle, const void *data, size_t size, inges
     }
     if (writer->failure)
         return ig_local_failed(err, writer->failure, "write", writer->path);
-
-    /* The disk works while the caller does, which keeps the final sync short. */
-    writer->size += size;
-    uint64_t whole_steps = writer->size - writer->size % WRITE_BACK_STEP;
-    if (whole_steps > writer->written_back) {
-        sync_file_range(writer->file, (off_t)writer->written_back,
-                        (off_t)(whole_steps - writer->written_back), SYNC_FILE_RANGE_WRITE);
-        writer->written_back = whole_steps;
-    }
+    ig_write_back_add(&writer->write_back, writer->file, size);
     return INGEST_OK;
 }
 
@@ -161,7 +153,9 @@ static int publish_nameless(local_writer *writer)
 static int publish(local_writer *writer)
 {
     bool durable = !(writer->flags & INGEST_CREATE_UNSYNCED);
-    int code = durable ? ig_local_flush(writer->file) : 0;
+    int code = ig_write_back_end(&writer->write_back);
+    if (!code && durable)
+        code = ig_local_flush(writer->file);
     if (code)
         return code;
     if (*writer->temporary) {
