@@ -16,5 +16,6 @@ sources += files(
   'random.c',
   'task.c',
   'text.c',
+  'vector.c',
   'version.c',
 )

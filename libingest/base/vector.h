@@ -39,6 +39,14 @@ IG_AVX512 IG_INLINE __m512i ig_places_of(uint64_t bits)
         0x2726252423222120, 0x2F2E2D2C2B2A2928, 0x3736353433323130, 0x3F3E3D3C3B3A3938);
     return _mm512_mask_compress_epi8(ramp, bits, ramp);
 }
+
+extern const uint64_t ig_bit_places[256];
+
+/* The same for eight bits. */
+IG_INLINE __m128i ig_places_in_byte(unsigned bits)
+{
+    return _mm_cvtsi64_si128((int64_t)ig_bit_places[bits]);
+}
 #else
 #define IG_AVX2
 #define IG_AVX512

@@ -13,6 +13,8 @@ sources += files(
   'page.c',
   'plain.c',
   'probe.c',
+  'probe_avx2.c',
+  'probe_avx512.c',
   'reader.c',
   'records_read.c',
   'records_write.c',

@@ -17,7 +17,11 @@ typedef enum ig_pq_anchors {
 char *ig_pq_put_probed(char *to, const char *from, size_t size, ig_pq_anchors anchors,
                        size_t phase);
 
-/* The same bytes, whatever the processor has. */
+/* It is one of these, which all write the same bytes. */
+char *ig_pq_put_probed_avx512(char *to, const char *from, size_t size, ig_pq_anchors anchors,
+                              size_t phase);
+char *ig_pq_put_probed_avx2(char *to, const char *from, size_t size, ig_pq_anchors anchors,
+                            size_t phase);
 char *ig_pq_put_probed_portably(char *to, const char *from, size_t size, ig_pq_anchors anchors,
                                 size_t phase);
 

@@ -127,11 +127,12 @@ IG_INLINE ig_evidence convert_cell(conversion *c, const ig_bulk *how, ingest_typ
 }
 
 /* `left` has a bit for each row from `first` on that is still to do, and so has the result. */
-static uint64_t convert_in_bulk(conversion *c, ig_bulk how, size_t first, uint64_t left)
+static uint64_t convert_in_bulk(conversion *c, ig_bulk_reader read, ig_bulk how, size_t first,
+                                uint64_t left)
 {
     ig_bulk_rows taken =
-        ig_bulk_read(&how, c->strip->cells + first * how.stride, 64 - (size_t)__builtin_clzll(left),
-                     c->values + (c->width ? first * c->width : first / 8));
+        read(&how, c->strip->cells + first * how.stride, 64 - (size_t)__builtin_clzll(left),
+             c->values + (c->width ? first * c->width : first / 8));
     uint64_t valid = htole64(ig_word_at((const char *)c->validity + first / 8) & ~taken.nulls);
     memcpy(c->validity + first / 8, &valid, sizeof valid);
     if (taken.nulls)
@@ -144,7 +145,8 @@ IG_INLINE void convert_typed(conversion *c, ingest_type type)
 {
     const ig_reading reading = *c->reading;
     const ig_strip strip = *c->strip;
-    const bool in_bulk = strip.rows >= IG_BULK_GROUP && ig_bulk_reads(type);
+    const ig_bulk_reader in_bulk =
+        strip.rows < IG_BULK_LARGEST_GROUP ? NULL : ig_bulk_reader_for(type);
     ig_bulk how = {&reading,
                    strip.text,
                    strip.stride,
@@ -154,7 +156,7 @@ IG_INLINE void convert_typed(conversion *c, ingest_type type)
     for (size_t first = 0; first < strip.rows; first += IG_BULK_ROWS) {
         uint64_t left = ig_first_bits(strip.rows - first);
         if (in_bulk && (how.known || first))
-            left = convert_in_bulk(c, how, first, left);
+            left = convert_in_bulk(c, in_bulk, how, first, left);
         while (left) {
             size_t row = first + (size_t)__builtin_ctzll(left);
             left &= left - 1;
@@ -164,7 +166,7 @@ IG_INLINE void convert_typed(conversion *c, ingest_type type)
             how.known = note(c->tally, row, seen);
             how.mark = expected_mark(&reading, how.known);
             if (in_bulk && left)
-                left = convert_in_bulk(c, how, first, left);
+                left = convert_in_bulk(c, in_bulk, how, first, left);
         }
     }
 }

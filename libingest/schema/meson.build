@@ -4,6 +4,8 @@ sources += files(
   'binding.c',
   'breach.c',
   'bulk.c',
+  'bulk_avx2.c',
+  'bulk_avx512.c',
   'cast.c',
   'convert.c',
   'cursor.c',

@@ -2,6 +2,7 @@
 #include "parquet/compress.h"
 
 #include "base/buffer.h"
+#include "base/vector.h"
 #include "parquet/probe.h"
 #include "parquet/snappy.h"
 #include "support/support.h"
@@ -99,10 +100,15 @@ START_TEST(probes_write_the_same_bytes_on_every_processor)
         size_t size = i % 50 ? 1 + seeded_next(&seed) % 3000 : IG_PQ_BLOCK;
         char *exact = memcpy(malloc(size), page.data, size);
         ig_pq_anchors anchors = (ig_pq_anchors)(i % 3);
-        size_t written = (size_t)(ig_pq_put_probed(fast, exact, size, anchors, i % 8) - fast);
-        ck_assert(ig_pq_put_probed_portably(portable, exact, size, anchors, i % 8) ==
-                      portable + written &&
+        size_t written =
+            (size_t)(ig_pq_put_probed_portably(portable, exact, size, anchors, i % 8) - portable);
+        ck_assert(ig_pq_put_probed(fast, exact, size, anchors, i % 8) == fast + written &&
                   memcmp(fast, portable, written) == 0);
+#ifdef __x86_64__
+        ck_assert(!ig_has_avx2() ||
+                  (ig_pq_put_probed_avx2(fast, exact, size, anchors, i % 8) == fast + written &&
+                   memcmp(fast, portable, written) == 0));
+#endif
         free(exact);
     }
     ingest_buffer_free(&page);

@@ -1,6 +1,7 @@
 #include "schema/convert.h"
 
 #include "base/builder.h"
+#include "schema/bulk.h"
 #include "support/support.h"
 
 /* Write a sound spelling with other digits, and sometimes with a byte changed or its end cut. */
@@ -183,6 +184,49 @@ START_TEST(a_column_gives_what_its_cells_give_one_by_one)
     ck_assert_uint_gt(values, 1000);
 }
 
+/* Gives the count of values that `read` took. */
+static size_t expect_as_value_reader(ig_bulk_reader read, const ig_bulk *bulk, const ig_cell *cells)
+{
+    char values[IG_BULK_ROWS * sizeof(int64_t)] = {0};
+    ig_bulk_rows taken = read(bulk, cells, IG_BULK_ROWS, values);
+    size_t width = ig_type_width(bulk->reading->column.type);
+    for (size_t row = 0; row < IG_BULK_ROWS; row++) {
+        ig_cell cell = cells[row * bulk->stride];
+        ig_scalar value = {.decimal = 0};
+        ig_evidence seen;
+        bool same = (taken.nulls >> row & 1) == !cell.size_and_kind;
+        if (taken.values >> row & 1)
+            same &= ig_value_read(bulk->reading, bulk->text, cell, &value, &seen) == IG_FIT_VALUE;
+        same &= width ? !memcmp(values + row * width, &value, width)
+                      : ig_bit((const uint8_t *)values, row) == value.flag;
+        if (!same)
+            ck_abort_msg("\"%.*s\"", (int)ig_cell_size(cell), bulk->text + cell.offset);
+    }
+    return (size_t)__builtin_popcountll(taken.values);
+}
+
+/* The tests above reach only the widest. */
+START_TEST(the_narrower_bulk_reader_gives_what_the_value_reader_gives)
+{
+    ig_bulk_reader read = NULL;
+#ifdef __x86_64__
+    read = ig_has_avx2() && _i != INGEST_DECIMAL ? ig_bulk_read_avx2 : NULL;
+#endif
+    uint64_t seed = 4;
+    size_t values = 0;
+    for (size_t i = 0; read && i < 2000; i++) {
+        char text[COLUMN_ROWS * CELL_ROOM];
+        ig_cell cells[3 * COLUMN_ROWS];
+        ig_reading reading = {
+            .column.type = (ingest_type)_i, .delimiter = ';', .mark = ".,"[i % 2]};
+        ig_bulk bulk = {&reading,       text, 1 + i % 3, IG_CELL_TEXT, {.point = reading.mark},
+                        ~(ig_evidence)0};
+        generate_column(&seed, &reading, bulk.stride, text, cells);
+        values += expect_as_value_reader(read, &bulk, cells);
+    }
+    ck_assert(read ? values > 1000 : !ig_bulk_reader_for((ingest_type)_i));
+}
+
 START_TEST(every_day_of_the_calendar_is_read_in_a_column)
 {
     enum { DAYS = 1000, SIZE = 10 };
@@ -256,6 +300,8 @@ void add_tests(TCase *tests)
                         INGEST_OTHER);
     tcase_add_loop_test(tests, a_column_gives_what_its_cells_give_one_by_one, INGEST_BOOLEAN,
                         INGEST_OTHER);
+    tcase_add_loop_test(tests, the_narrower_bulk_reader_gives_what_the_value_reader_gives,
+                        INGEST_BOOLEAN, INGEST_OTHER);
     tcase_add_test(tests, every_day_of_the_calendar_is_read_in_a_column);
     tcase_add_test(tests, fixed_shapes_give_what_the_general_date_reader_gives);
     tcase_add_test(tests, formats_read_what_their_directives_say);
