@@ -40,6 +40,26 @@ IG_AVX512 IG_INLINE __m512i ig_places_of(uint64_t bits)
     return _mm512_mask_compress_epi8(ramp, bits, ramp);
 }
 
+/* Which of 64 bytes are from `least` to `most`, the lowest bit for the first. */
+IG_AVX2 IG_INLINE uint64_t ig_within_avx2(const char *chunk, char least, char most)
+{
+    uint64_t bits = 0;
+    for (int i = 0; i < 64; i += 32) {
+        __m256i bytes =
+            _mm256_sub_epi8(_mm256_loadu_si256((const void *)(chunk + i)), _mm256_set1_epi8(least));
+        __m256i capped = _mm256_min_epu8(bytes, _mm256_set1_epi8((char)(most - least)));
+        bits |= (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(capped, bytes)) << i;
+    }
+    return bits;
+}
+
+IG_AVX512 IG_INLINE uint64_t ig_within_avx512(const char *chunk, char least, char most)
+{
+    return _mm512_cmple_epu8_mask(
+        _mm512_sub_epi8(_mm512_loadu_si512(chunk), _mm512_set1_epi8(least)),
+        _mm512_set1_epi8((char)(most - least)));
+}
+
 extern const uint64_t ig_bit_places[256];
 
 /* The same for eight bits. */

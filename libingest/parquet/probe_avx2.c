@@ -60,13 +60,7 @@ WIDE lanes running_most(lanes values)
 
 WIDE uint64_t bytes_below(const char *chunk, char limit)
 {
-    uint64_t bits = 0;
-    for (int i = 0; i < 64; i += 32) {
-        __m256i bytes = _mm256_loadu_si256((const void *)(chunk + i));
-        __m256i capped = _mm256_min_epu8(bytes, _mm256_set1_epi8((char)(limit - 1)));
-        bits |= (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(capped, bytes)) << i;
-    }
-    return bits;
+    return ig_within_avx2(chunk, 0, (char)(limit - 1));
 }
 
 WIDE uint32_t differences_of(const char *a, const char *b)

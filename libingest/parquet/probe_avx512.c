@@ -60,7 +60,7 @@ WIDE lanes running_most(lanes values)
 
 WIDE uint64_t bytes_below(const char *chunk, char limit)
 {
-    return _mm512_cmplt_epu8_mask(_mm512_loadu_si512(chunk), _mm512_set1_epi8(limit));
+    return ig_within_avx512(chunk, 0, (char)(limit - 1));
 }
 
 WIDE uint32_t differences_of(const char *a, const char *b)

@@ -68,64 +68,71 @@ IG_INLINE void mark_once(marks *list, uint64_t bits, uint64_t ends, size_t befor
     }
 }
 
-/* Add a cell for each of the chunk's `ends`, the first from `start` on, and mark the `quoted`. */
-typedef void (*cell_adder)(scan *s, ig_cell *cell, uint64_t ends, uint64_t quoted, uint32_t at,
-                           uint32_t start);
+/* List where each of a chunk's `ends` is, and mark the cells of those that are `quoted`. */
+typedef void (*end_lister)(scan *s, uint32_t *list, uint64_t ends, uint64_t quoted, uint32_t at);
 
-/* In batches, since a loop's exit is hard to predict. */
-IG_INLINE void add_cells(scan *s, ig_cell *cell, uint64_t ends, uint64_t quoted, uint32_t at,
-                         uint32_t start)
+IG_INLINE void list_ends(scan *s, uint32_t *list, uint64_t ends, uint64_t quoted, uint32_t at)
 {
     for (; quoted; quoted &= quoted - 1)
         *s->quoted.next++ = cell_of(quoted, ends, s->cells);
-    start -= at;
-    do {
-#pragma GCC unroll 8
-        for (int i = 0; i < 8; i++) {
-            uint32_t end = ends ? (uint32_t)__builtin_ctzll(ends) : IG_CHUNK;
-            uint64_t pair = (at + start) | (uint64_t)(end - start) << 32;
-#if __BYTE_ORDER == __BIG_ENDIAN
-            pair = pair << 32 | pair >> 32;
-#endif
-            memcpy(cell++, &pair, sizeof pair);
-            start = end + 1;
-            ends &= ends - 1;
-        }
-    } while (ends);
+    for (; ends; ends &= ends - 1)
+        *list++ = at + (uint32_t)__builtin_ctzll(ends);
 }
 
-IG_AVX512 IG_INLINE void add_cells_avx512(scan *s, ig_cell *cell, uint64_t ends, uint64_t quoted,
-                                          uint32_t at, uint32_t start)
-{
 #ifdef __x86_64__
+/* In fixed steps, since a loop's exit is hard to predict. */
+IG_AVX2 IG_INLINE void list_ends_avx2(scan *s, uint32_t *list, uint64_t ends, uint64_t quoted,
+                                      uint32_t at)
+{
+    for (int i = 0; i < 2; i++, quoted &= quoted - 1) {
+        *s->quoted.next = cell_of(quoted, ends, s->cells);
+        s->quoted.next += quoted != 0;
+    }
+    for (; quoted; quoted &= quoted - 1)
+        *s->quoted.next++ = cell_of(quoted, ends, s->cells);
+    __m256i start = _mm256_set1_epi32((int)at);
+    for (int i = 0; i < IG_CHUNK; i += 8, ends >>= 8) {
+        _mm256_storeu_si256(
+            (void *)list,
+            _mm256_add_epi32(start, _mm256_cvtepu8_epi32(ig_places_in_byte(ends & 0xFF))));
+        list += __builtin_popcount(ends & 0xFF);
+        start = _mm256_add_epi32(start, _mm256_set1_epi32(8));
+    }
+}
+
+IG_AVX512 IG_INLINE void list_ends_avx512(scan *s, uint32_t *list, uint64_t ends, uint64_t quoted,
+                                          uint32_t at)
+{
     enum { BATCH = 16 };
     const __m512i ramp = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-    const __m512i zip = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
     __m512i places = ig_places_of(ends);
-    __m512i follow = _mm512_set1_epi32((int)start);
     quoted = _pext_u64(quoted, ends);
     int done = 0;
     do {
-        __m512i last = _mm512_add_epi32(_mm512_cvtepu8_epi32(_mm512_castsi512_si128(places)),
-                                        _mm512_set1_epi32((int)at));
-        __m512i next = _mm512_add_epi32(last, _mm512_set1_epi32(1));
-        __m512i first = _mm512_alignr_epi32(next, follow, BATCH - 1);
-        __m512i size = _mm512_sub_epi32(last, first);
-        _mm512_storeu_si512(cell + done, _mm512_permutex2var_epi32(first, zip, size));
-        _mm512_storeu_si512(cell + done + BATCH / 2,
-                            _mm512_permutex2var_epi32(
-                                first, _mm512_add_epi32(zip, _mm512_set1_epi32(BATCH / 2)), size));
+        _mm512_storeu_si512(list + done,
+                            _mm512_add_epi32(_mm512_cvtepu8_epi32(_mm512_castsi512_si128(places)),
+                                             _mm512_set1_epi32((int)at)));
         __m512i indexes = _mm512_add_epi32(ramp, _mm512_set1_epi32((int)s->cells + done));
         _mm512_storeu_si512(s->quoted.next,
                             _mm512_mask_compress_epi32(indexes, (__mmask16)quoted, indexes));
         s->quoted.next += __builtin_popcount((uint16_t)quoted);
         quoted >>= BATCH;
         places = _mm512_alignr_epi32(places, places, BATCH / 4);
-        follow = next;
     } while ((done += BATCH) < __builtin_popcountll(ends));
+}
 #else
-    add_cells(s, cell, ends, quoted, at, start);
+#define list_ends_avx2 list_ends
+#define list_ends_avx512 list_ends
 #endif
+
+/* Each cell starts after the end of the one before. */
+IG_INLINE void make_cells(ig_cell *restrict cells, const uint32_t *restrict ends, size_t count,
+                          uint32_t start)
+{
+    if (count)
+        cells[0] = (ig_cell){start, ends[0] - start};
+    for (size_t i = 1; i < count; i++)
+        cells[i] = (ig_cell){ends[i - 1] + 1, ends[i] - ends[i - 1] - 1};
 }
 
 /*
@@ -133,16 +140,15 @@ IG_AVX512 IG_INLINE void add_cells_avx512(scan *s, ig_cell *cell, uint64_t ends,
  * and the others are left at the start of the next cell.
  */
 IG_INLINE bool find_cells(const ig_csv_file *file, const ig_block *block, size_t start,
-                          const ig_csv_slice *slice, scan *out, ig_matcher match, cell_adder add)
+                          const ig_csv_slice *slice, scan *out, ig_matcher match, end_lister list)
 {
     scan s = *out;
     const char *text = block->text.data;
     const char delimiter = file->delimiter;
     const size_t end = block->end, width = file->width, budget = slice->budget;
-    ig_cell *cells = slice->cells;
+    uint32_t *listed = slice->starts; /* free until the rows are found */
     uint64_t open = 0, were_closers = 0, was_padding = 0;
     uint64_t were_line_ends = UINT64_MAX, were_separators = UINT64_MAX;
-    uint32_t cell_start = (uint32_t)start;
     for (size_t at = start; at <= end && s.cells < budget; at += IG_CHUNK) {
         if (at - start >= IG_CSV_SLICE_BYTES && s.cells >= width)
             break;
@@ -168,9 +174,7 @@ IG_INLINE bool find_cells(const ig_csv_file *file, const ig_block *block, size_t
         mark_once(&s.escaped, openers & after_closers, ends, s.cells);
         mark_once(&s.padded, (padding & field_starts) | (ends & ig_following(padding, was_padding)),
                   ends, s.cells);
-        add(&s, cells + s.cells, ends, ends & after_closers, (uint32_t)at, cell_start);
-        cell_start =
-            ends ? (uint32_t)(at + IG_CHUNK) - (uint32_t)__builtin_clzll(ends) : cell_start;
+        list(&s, listed + s.cells, ends, ends & after_closers, (uint32_t)at);
         s.cells += (size_t)__builtin_popcountll(ends);
         s.line_ends += (size_t)__builtin_popcountll(ends & line_ends);
 
@@ -178,6 +182,7 @@ IG_INLINE bool find_cells(const ig_csv_file *file, const ig_block *block, size_t
         were_closers = closers, was_padding = padding;
         were_line_ends = line_ends, were_separators = separators;
     }
+    make_cells(slice->cells, listed, s.cells, (uint32_t)start);
     *out = s;
     return true;
 }
@@ -185,13 +190,13 @@ IG_INLINE bool find_cells(const ig_csv_file *file, const ig_block *block, size_t
 IG_AVX2 static bool find_cells_avx2(const ig_csv_file *file, const ig_block *block, size_t start,
                                     const ig_csv_slice *slice, scan *out)
 {
-    return find_cells(file, block, start, slice, out, ig_match_avx2, add_cells);
+    return find_cells(file, block, start, slice, out, ig_match_avx2, list_ends_avx2);
 }
 
 IG_AVX512 static bool find_cells_avx512(const ig_csv_file *file, const ig_block *block,
                                         size_t start, const ig_csv_slice *slice, scan *out)
 {
-    return find_cells(file, block, start, slice, out, ig_match_avx512, add_cells_avx512);
+    return find_cells(file, block, start, slice, out, ig_match_avx512, list_ends_avx512);
 }
 
 static size_t end_of(ig_cell cell)
@@ -279,7 +284,7 @@ bool ig_csv_scan(const ig_csv_file *file, ig_block *block, size_t start, ig_csv_
     bool regular = file->path == IG_CSV_AVX512 ? find_cells_avx512(file, block, start, slice, &s)
                    : file->path == IG_CSV_AVX2
                        ? find_cells_avx2(file, block, start, slice, &s)
-                       : find_cells(file, block, start, slice, &s, ig_match_portable, add_cells);
+                       : find_cells(file, block, start, slice, &s, ig_match_portable, list_ends);
     if (!regular || !find_rows(file, block, &s, slice) || !unwrap_cells(file, block, &s, slice))
         return false;
     slice->text = block->text.data;

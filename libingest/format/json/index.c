@@ -12,23 +12,32 @@ static void mark_portably(const char *text, size_t chunks, uint8_t *stops, uint8
     }
 }
 
-IG_AVX512 static void mark_avx512(const char *text, size_t chunks, uint8_t *stops,
-                                  uint8_t *non_digits)
+IG_INLINE void mark(const char *text, size_t chunks, uint8_t *stops, uint8_t *non_digits,
+                    ig_matcher match, ig_matcher within)
 {
-#ifdef __x86_64__
     for (size_t i = 0; i < chunks; i++, text += IG_CHUNK) {
-        __m512i bytes = _mm512_loadu_si512(text);
-        uint64_t masks[] = {ig_match_avx512(text, '"', '\\') |
-                                _mm512_cmplt_epu8_mask(bytes, _mm512_set1_epi8(' ')),
-                            _mm512_cmpgt_epu8_mask(_mm512_sub_epi8(bytes, _mm512_set1_epi8('0')),
-                                                   _mm512_set1_epi8(9))};
+        uint64_t masks[] = {match(text, '"', '\\') | within(text, 0, ' ' - 1),
+                            ~within(text, '0', '9')};
         memcpy(stops + 8 * i, &masks[0], 8);
         memcpy(non_digits + 8 * i, &masks[1], 8);
     }
-#else
-    mark_portably(text, chunks, stops, non_digits);
-#endif
 }
+
+#ifdef __x86_64__
+IG_AVX2 static void mark_avx2(const char *text, size_t chunks, uint8_t *stops, uint8_t *non_digits)
+{
+    mark(text, chunks, stops, non_digits, ig_match_avx2, ig_within_avx2);
+}
+
+IG_AVX512 static void mark_avx512(const char *text, size_t chunks, uint8_t *stops,
+                                  uint8_t *non_digits)
+{
+    mark(text, chunks, stops, non_digits, ig_match_avx512, ig_within_avx512);
+}
+#else
+#define mark_avx2 mark_portably
+#define mark_avx512 mark_portably
+#endif
 
 bool ig_json_index_text(ig_json_index *index, const char *text, size_t size)
 {
@@ -37,7 +46,9 @@ bool ig_json_index_text(ig_json_index *index, const char *text, size_t size)
     if (!ig_buffer_reserve(&index->memory, 2 * each))
         return false;
     uint8_t *stops = (uint8_t *)index->memory.data, *non_digits = stops + each;
-    (ig_has_avx512() ? mark_avx512 : mark_portably)(text, chunks, stops, non_digits);
+    (ig_has_avx512() ? mark_avx512
+     : ig_has_avx2() ? mark_avx2
+                     : mark_portably)(text, chunks, stops, non_digits);
     memset(stops + marked, 0, each - marked);
     memset(non_digits + marked, 0, each - marked);
     index->stops = stops;
