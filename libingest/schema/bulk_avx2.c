@@ -24,7 +24,7 @@ WIDE rows below(lanes a, lanes b)
 
 WIDE lanes pick(rows where, lanes then, lanes otherwise)
 {
-    return (where & then) | (~where & otherwise);
+    return (lanes)_mm256_blendv_pd((__m256d)otherwise, (__m256d)then, (__m256d)where);
 }
 
 WIDE unsigned bits_of(rows which)
@@ -60,7 +60,7 @@ WIDE bytes bytes_at_most(vector a, vector b)
 
 WIDE vector pick_bytes(bytes where, vector then, vector otherwise)
 {
-    return (where & then) | (~where & otherwise);
+    return _mm256_blendv_epi8(otherwise, then, where);
 }
 
 WIDE bytes first_bytes(void)
