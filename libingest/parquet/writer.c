@@ -8,6 +8,7 @@
 
 enum {
     GROUP_BYTES = 16 << 20,
+    PAGES_PER_DICTIONARY = 16,
     LEAST_COLUMN_BYTES = 6 << 10, /* or very wide tables would be mostly footer */
     MOST_GROUP_ROWS = 16 << 20,
     STRIDE = 16384 /* rows between looks at the row group's size */
@@ -111,6 +112,20 @@ static ingest_status end_group(ig_parquet_writer *writer, ingest_error *err)
     return ig_pq_end_group(&writer->layout, (int64_t)rows, err);
 }
 
+/*
+ * Small row groups reuse their memory, and leave less for the disk to do at the end. But each has
+ * its own dictionaries, so one goes on past half of its room while those are much of it.
+ */
+static bool is_group_done(const ig_parquet_writer *writer, size_t used)
+{
+    size_t dictionaries = 0;
+    for (size_t i = 0; used >= writer->group_bytes / 2 && i < writer->schema->count; i++)
+        dictionaries += writer->encoders[i].dictionary.plain.size;
+    bool is_cheap = writer->layout.pages.size >= dictionaries * PAGES_PER_DICTIONARY &&
+                    writer->group_bytes == GROUP_BYTES;
+    return used >= writer->group_bytes / (is_cheap ? 2 : 1) || writer->rows >= MOST_GROUP_ROWS;
+}
+
 ingest_status ig_parquet_write(ig_parquet_writer *writer, const ingest_vector *vectors, size_t rows,
                                ingest_error *err)
 {
@@ -127,7 +142,7 @@ ingest_status ig_parquet_write(ig_parquet_writer *writer, const ingest_vector *v
         size_t used =
             writer->encoder_memory + writer->layout.pages.size + writer->layout.body.capacity;
         writer->held = used > writer->held ? used : writer->held;
-        if (used >= writer->group_bytes || writer->rows >= MOST_GROUP_ROWS)
+        if (is_group_done(writer, used))
             IG_TRY(end_group(writer, err));
     }
     return INGEST_OK;

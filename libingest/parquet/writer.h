@@ -30,7 +30,7 @@ ingest_status ig_parquet_writer_new(const ingest_schema *schema, ig_parquet_outp
 ingest_status ig_parquet_write(ig_parquet_writer *writer, const ingest_vector *vectors, size_t rows,
                                ingest_error *err);
 
-/* The memory that a flush would give back. The writer ends a row group itself at about 16 MiB. */
+/* The memory that a flush would give back. The writer ends a row group itself at 8 to 16 MiB. */
 size_t ig_parquet_buffered(const ig_parquet_writer *writer);
 
 /* End the row group now, and give its memory back. */
