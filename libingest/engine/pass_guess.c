@@ -14,42 +14,49 @@ typedef struct guesser {
     int64_t bytes;
 } guesser;
 
-static ingest_status survey_block(guesser *state, const ig_source *source, ig_typer *typer,
-                                  ig_survey *survey, ingest_error *err)
+/* Take up to `most` slices into the plan, starting with `*cells`, which it leaves at the next. */
+static ingest_status survey_slices(guesser *state, const ig_source *source, const ig_cells **cells,
+                                   size_t most, bool is_part, ingest_error *err)
 {
     const ig_file *file = source->file;
     ig_origin origin = {source->part->name, 0, 0, file->captures, file->capture_count};
-    ig_typer_start(typer, file->rule->typing, &origin);
-    for (;;) {
-        const ig_cells *cells;
-        IG_TRY(ig_parser_next(state->parser, &cells, err));
-        if (!cells)
-            return ig_typer_finish(typer, survey, err);
-        IG_TRY(ig_typer_convert(typer, cells, NULL, err));
+    ig_typer *typer = ig_typer_new(state->plan);
+    ig_survey *survey = ig_survey_new();
+    ingest_status status = typer && survey ? INGEST_OK : ig_no_memory(err);
+    if (status == INGEST_OK)
+        ig_typer_start(typer, file->rule->typing, &origin);
+    for (size_t i = 0; status == INGEST_OK && *cells && i < most; i++) {
+        status = ig_typer_convert(typer, *cells, NULL, err);
+        if (status == INGEST_OK)
+            status = ig_parser_next(state->parser, cells, err);
     }
+    if (status == INGEST_OK)
+        status = ig_typer_finish(typer, survey, err);
+    if (typer)
+        ig_typer_free(typer);
+    if (status == INGEST_OK)
+        status = ig_model_absorb(state->plan, file->rule->typing, survey, source->part->name,
+                                 is_part || *cells, NULL, err);
+    if (survey)
+        ig_survey_free(survey);
+    return status;
 }
 
+/* Values are checked against a type several times faster than one is found, so one slice goes
+ * first. */
 static void guess_from_stream(guesser *state, ig_source *source, bool from_start)
 {
     ingest_error err;
-    const ig_rule *rule = source->file->rule;
     ig_reader *reader = NULL;
-    ig_typer *typer = ig_typer_new(state->plan);
-    ig_survey *survey = ig_survey_new();
+    const ig_cells *cells = NULL;
     bool last = false;
-    bool surveyed =
-        typer && survey &&
-        ig_reader_open((ig_stream){ig_source_read, source}, source->part->name, &rule->spec,
-                       &state->lot->command->engine->limits, &reader, &err) == INGEST_OK &&
+    if (ig_reader_open((ig_stream){ig_source_read, source}, source->part->name,
+                       &source->file->rule->spec, &state->lot->command->engine->limits, &reader,
+                       &err) == INGEST_OK &&
         ig_reader_next(reader, state->parser, &last, &err) == INGEST_OK &&
-        survey_block(state, source, typer, survey, &err) == INGEST_OK;
-    if (typer)
-        ig_typer_free(typer);
-    if (surveyed)
-        ig_model_absorb(state->plan, rule->typing, survey, source->part->name, !from_start || !last,
-                        NULL, &err);
-    if (survey)
-        ig_survey_free(survey);
+        ig_parser_next(state->parser, &cells, &err) == INGEST_OK &&
+        survey_slices(state, source, &cells, 1, !from_start || !last, &err) == INGEST_OK && cells)
+        survey_slices(state, source, &cells, SIZE_MAX, true, &err);
     if (reader)
         ig_reader_close(reader);
 }
