@@ -84,7 +84,7 @@ IG_INLINE void list_ends(scan *s, uint32_t *list, uint64_t ends, uint64_t quoted
 IG_AVX2 IG_INLINE void list_ends_avx2(scan *s, uint32_t *list, uint64_t ends, uint64_t quoted,
                                       uint32_t at)
 {
-    for (int i = 0; i < 2; i++, quoted &= quoted - 1) {
+    for (int i = 0; i < 2 && s->quoted.next != s->quoted.first; i++, quoted &= quoted - 1) {
         *s->quoted.next = cell_of(quoted, ends, s->cells);
         s->quoted.next += quoted != 0;
     }
@@ -147,7 +147,7 @@ IG_INLINE bool find_cells(const ig_csv_file *file, const ig_block *block, size_t
     const char delimiter = file->delimiter;
     const size_t end = block->end, width = file->width, budget = slice->budget;
     uint32_t *listed = slice->starts; /* free until the rows are found */
-    uint64_t open = 0, were_closers = 0, was_padding = 0;
+    uint64_t any_quotes = 0, open = 0, were_closers = 0, was_padding = 0;
     uint64_t were_line_ends = UINT64_MAX, were_separators = UINT64_MAX;
     for (size_t at = start; at <= end && s.cells < budget; at += IG_CHUNK) {
         if (at - start >= IG_CSV_SLICE_BYTES && s.cells >= width)
@@ -161,7 +161,8 @@ IG_INLINE bool find_cells(const ig_csv_file *file, const ig_block *block, size_t
             quotes &= within, separators &= within, padding &= within;
             line_ends |= ~within;
         }
-        uint64_t inside = ig_inside_quotes(quotes, open);
+        any_quotes |= quotes; /* unlike `quotes`, a branch on this is predictable */
+        uint64_t inside = any_quotes ? ig_inside_quotes(quotes, open) : 0;
         uint64_t openers = quotes & inside, closers = quotes & ~inside;
         line_ends &= ~inside;
         separators = (separators | line_ends) & ~inside;
