@@ -2,12 +2,15 @@
 
 #include "base/files.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <ingest/conformance.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -161,6 +164,31 @@ START_TEST(a_file_whose_write_failed_is_never_published)
     ck_assert_int_eq(count_names("out"), 0);
 }
 
+static atomic_bool next_sync_fails;
+
+/* In place of the system's, which likewise reports a lost write only once. */
+int fsync(int fd)
+{
+    if (!atomic_exchange(&next_sync_fails, false))
+        return (int)syscall(SYS_fsync, fd);
+    errno = EIO;
+    return -1;
+}
+
+START_TEST(a_file_whose_sync_failed_while_it_grew_is_never_published)
+{
+    static const char data[4 << 20];
+    void *writer;
+    OK(slots->create(storage.self, "out/a", _i ? INGEST_CREATE_UNSYNCED : 0, &writer, &err));
+    next_sync_fails = true;
+    OK(slots->append(writer, data, sizeof data, &err));
+    while (next_sync_fails)
+        usleep(1000);
+    OK(slots->append(writer, data, sizeof data, &err));
+    FAILS(slots->finish(writer, &err), INGEST_ERR_IO, "out/a");
+    ck_assert_int_eq(count_names("out"), 0);
+}
+
 START_TEST(a_file_or_dead_link_in_place_of_a_folder_is_a_failure_and_not_a_clash)
 {
     put("a", "one");
@@ -223,6 +251,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_file_that_is_open_for_writing_is_busy_and_not_removed);
     tcase_add_test(tests, a_writer_that_is_killed_leaves_nothing);
     tcase_add_test(tests, a_file_whose_write_failed_is_never_published);
+    tcase_add_loop_test(tests, a_file_whose_sync_failed_while_it_grew_is_never_published, 0, 2);
     tcase_add_loop_test(
         tests, a_file_or_dead_link_in_place_of_a_folder_is_a_failure_and_not_a_clash, 0, 2);
     tcase_add_test(tests, names_of_255_bytes_that_are_not_utf8_work_everywhere);
