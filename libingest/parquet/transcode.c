@@ -15,7 +15,7 @@ typedef struct deltas {
 
 static deltas start_deltas(ig_pq_bytes in, size_t most)
 {
-    deltas from = {.in = in, .widths = {in.at, in.at}};
+    deltas from = {.in = in, .widths = ig_pq_bytes_of(in.at, 0)};
     uint64_t block_size = ig_pq_take_varint(&from.in);
     from.miniblocks = ig_pq_take_varint(&from.in);
     from.count = ig_pq_take_varint(&from.in);

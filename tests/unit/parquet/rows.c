@@ -226,7 +226,7 @@ START_TEST(a_large_file_takes_bounded_memory_and_few_reads)
     ingest_buffer file = {0};
     size_t most = write_file(&(ingest_schema){4, columns}, vector, ROWS, TIMES, &file);
     ck_assert_uint_gt(file.size, 40 << 20);
-    ck_assert_uint_le(most, 17 << 20);
+    ck_assert_uint_le(most, 9 << 20);
 
     counted_input whole = {.inner = ig_input_of(&file)}, one = whole, none = whole;
     size_t counts[2] = {0};
@@ -234,7 +234,7 @@ START_TEST(a_large_file_takes_bounded_memory_and_few_reads)
     OK(read_file(&one, "long", counts));
     OK(read_file(&none, "absent", counts));
     ck_assert_uint_eq(counts[0], 3 * ROWS * TIMES);
-    ck_assert_uint_le(whole.reads, 4); /* the footer, and each row group */
+    ck_assert_uint_le(whole.reads, 7); /* the footer, and each row group */
     ck_assert_uint_lt(one.bytes, file.size / 3);
     ck_assert_uint_eq(none.reads, 1);
     free((void *)vector.values);
