@@ -211,7 +211,7 @@ static void classify_until_text(const conversion *c)
     }
 }
 
-IG_INLINE bool is_date_mark(char c)
+IG_INLINE int is_date_mark(char c)
 {
     return (unsigned char)(c - '-') <= '/' - '-';
 }

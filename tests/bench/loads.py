@@ -9,7 +9,7 @@ from harness import INGESTCTL
 from peers import peers_for, run_peer
 from shapes import MAIN, SECONDARY, Shape, files_of
 
-from bench import PROGRAMS, Bench, Figure, Usage, case, check_table, measure, time_ratio
+from bench import PROGRAMS, Bench, Figure, Usage, case, check_table, deliver, measure, time_ratio
 
 MEBIBYTES = 256
 FRONTS = {"CLI": [INGESTCTL, "run"], "C API": [PROGRAMS / "bench-embed"]}
@@ -18,7 +18,10 @@ FRONTS = {"CLI": [INGESTCTL, "run"], "C API": [PROGRAMS / "bench-embed"]}
 def load(bench: Bench, shape: Shape, files: list[Path], front: str = "CLI") -> tuple[Usage, int]:
     """What the run used, and the bytes of Parquet that it wrote."""
     sink = {"type": "delta", "path": "tables/t", "partition_by": [shape.partition_by]}
-    project = bench.project(files, {"sink": sink} if shape.partition_by else None)
+    project = bench.project(files[: shape.earlier], {"sink": sink} if shape.partition_by else None)
+    if shape.earlier:
+        measure(project, *FRONTS[front])
+    deliver(project, files[shape.earlier :])
     return measure(project, *FRONTS[front]), check_table(project, shape.total_rows)
 
 

@@ -28,6 +28,7 @@ class Shape:
     packing: str = ""  # "gz" or "zip"
     last_line: str = ""
     partition_by: str = ""
+    earlier: int = 0  # of the files, loaded by a run that is not timed
 
     def scaled(self, scale: float) -> "Shape":
         """Inboxes of many small files grow in number, and others in rows."""
@@ -73,6 +74,15 @@ SECONDARY = [
     ),
     Shape(
         "partitioned", "a CSV into 50 partitions", tables.mixed, 700_000, partition_by="district"
+    ),
+    Shape(
+        "later-run",
+        "10,000 one-record JSON files, on a day that has had a run",
+        tables.mixed,
+        1,
+        "object",
+        files=10_000,
+        earlier=1,
     ),
 ]
 
