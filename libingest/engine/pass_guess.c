@@ -42,8 +42,7 @@ static ingest_status survey_slices(guesser *state, const ig_source *source, cons
     return status;
 }
 
-/* Values are checked against a type several times faster than one is found, so one slice goes
- * first. */
+/* To check a type is much faster than to find one, so one slice goes ahead of the rest. */
 static void guess_from_stream(guesser *state, ig_source *source, bool from_start)
 {
     ingest_error err;

@@ -115,6 +115,7 @@ static ingest_status end_group(ig_parquet_writer *writer, ingest_error *err)
 /*
  * Small row groups reuse their memory, and leave less for the disk to do at the end. But each has
  * its own dictionaries, so one goes on past half of its room while those are much of it.
+ * A very wide table needs all of the room.
  */
 static bool is_group_done(const ig_parquet_writer *writer, size_t used)
 {
