@@ -15,13 +15,13 @@ static bool takes(const command *chosen, flag_id id)
 
 static ingest_status read_flags(int argc, char **argv, invocation *call, ingest_error *err)
 {
-    struct option options[FLAG_COUNT + 1] = {0};
+    struct option options[FLAG_COUNT + 1] = {};
     for (int id = 0; id < FLAG_COUNT; id++)
         options[id] =
-            (struct option){flags[id].name, flags[id].value ? required_argument : no_argument, NULL,
-                            FIRST_LONG + id};
+            (struct option){flags[id].name, flags[id].value ? required_argument : no_argument,
+                            nullptr, FIRST_LONG + id};
     /* "-" keeps operands in order among the flags, whatever POSIXLY_CORRECT says. */
-    for (int found; (found = getopt_long(argc, argv, "-:c:hV", options, NULL)) != -1;) {
+    for (int found; (found = getopt_long(argc, argv, "-:c:hV", options, nullptr)) != -1;) {
         if (found == OPERAND) {
             call->operands[call->operand_count++] = optarg;
             continue;
@@ -130,7 +130,7 @@ void print_help(const command *chosen)
     for (const command *shown = commands; shown->name; shown++)
         printf("  %s %-*s %s\n", shown->name, 15 - (int)strlen(shown->name), shown->operands,
                shown->summary);
-    print_flags(NULL);
+    print_flags(nullptr);
     printf("\nExit status: 0 all is well; 1 a file was rejected or failed, or a check found a\n"
            "difference; 2 a usage or config error; 3 the command could not start.\n\n"
            "\"ingestctl COMMAND --help\" lists a command's own options.\n");

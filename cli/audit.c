@@ -5,9 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static ingest_status print_record(void *context, const ingest_record *record, ingest_error *err)
+static ingest_status print_record(void *, const ingest_record *record, ingest_error *err)
 {
-    (void)context;
     write_data(record->json, record->size);
     putchar('\n');
     return check_output(err);
@@ -37,9 +36,8 @@ static void say_details(const cJSON *event)
     putchar('\n');
 }
 
-static ingest_status describe_record(void *context, const ingest_record *record, ingest_error *err)
+static ingest_status describe_record(void *, const ingest_record *record, ingest_error *err)
 {
-    (void)context;
     cJSON *event = need(cJSON_ParseWithLength(record->json, record->size));
     const char *kind = or_empty(member_text(event, "event"));
     const char *outcome = member_text(event, "outcome");
@@ -80,7 +78,7 @@ ingest_status command_audit(const invocation *call, ingest_error *err)
     };
     if (!call->flags[FLAG_CSV])
         return ingest_audit(call->engine, &filter,
-                            call->flags[FLAG_JSON] ? print_record : describe_record, NULL, err);
-    ingest_buffer csv = {0};
+                            call->flags[FLAG_JSON] ? print_record : describe_record, nullptr, err);
+    ingest_buffer csv = {};
     return write_answer(ingest_audit_csv(call->engine, &filter, &csv, err), &csv, "");
 }

@@ -5,19 +5,19 @@
 
 const flag flags[FLAG_COUNT] = {
     [FLAG_CONFIG] = {"config", 'c', "FILE", "The config file; by default ./ingest.json"},
-    [FLAG_JSON] = {"json", 0, NULL, "Print JSON"},
-    [FLAG_HELP] = {"help", 'h', NULL, "Show help"},
-    [FLAG_VERSION] = {"version", 'V', NULL, "Show the version"},
+    [FLAG_JSON] = {"json", 0, nullptr, "Print JSON"},
+    [FLAG_HELP] = {"help", 'h', nullptr, "Show help"},
+    [FLAG_VERSION] = {"version", 'V', nullptr, "Show the version"},
     [FLAG_FILE] = {"file", 0, "GLOB", "Only files with such a name"},
     [FLAG_RULE] = {"rule", 0, "RULE", "Only this rule"},
     [FLAG_RUN] = {"run", 0, "ID", "Only this run"},
     [FLAG_OUTCOME] = {"outcome", 0, "OUTCOME", "Only this outcome, such as loaded or rejected"},
     [FLAG_EVENT] = {"event", 0, "EVENT", "Only this event, such as file, moved or drift"},
     [FLAG_SINCE] = {"since", 0, "TIME", "From an ISO date or time, or a duration ago such as 2d"},
-    [FLAG_CSV] = {"csv", 0, NULL, "Print CSV that is safe to open in a spreadsheet"},
-    [FLAG_PROMETHEUS] = {"prometheus", 0, NULL, "Print Prometheus's text format"},
+    [FLAG_CSV] = {"csv", 0, nullptr, "Print CSV that is safe to open in a spreadsheet"},
+    [FLAG_PROMETHEUS] = {"prometheus", 0, nullptr, "Print Prometheus's text format"},
     [FLAG_LIMIT] = {"limit", 0, "N", "How many rows; by default 20"},
-    [FLAG_PIN] = {"pin", 0, NULL, "Print the columns as declarations for the rule"},
+    [FLAG_PIN] = {"pin", 0, nullptr, "Print the columns as declarations for the rule"},
     [FLAG_RETAIN] = {"retain", 0, "DURATION",
                      "Keep files this long, in place of the table's retention"},
 };
@@ -66,5 +66,5 @@ const command commands[] = {
     {"vacuum", "[RULE]", TAKES(RETAIN), OPENS_TO_WORK, command_vacuum,
      "Delete data files that a table no longer uses",
      "Use a short --retain only while nothing else reads or writes the table."},
-    {0},
+    {},
 };

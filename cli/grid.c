@@ -16,7 +16,7 @@ void grid_add(grid *into, const char *text, size_t size, size_t most, bool to_th
     cell added = {.text = printable(text, size, most), .to_the_right = to_the_right};
     added.width = text_width(added.text);
     if (ingest_buffer_append(&into->cells, &added, sizeof added) != INGEST_OK)
-        need(NULL);
+        need(nullptr);
     into->count++;
 }
 

@@ -28,9 +28,9 @@ static void stop(int number)
 static void catch_signals(void)
 {
     struct sigaction action = {.sa_handler = stop, .sa_flags = SA_RESTART};
-    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGTERM, &action, nullptr);
     action.sa_flags |= SA_RESETHAND;
-    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGINT, &action, nullptr);
 }
 
 /* If a standard stream is closed, a table's file would get its number, and then our output. */
@@ -71,7 +71,7 @@ static ingest_status perform(invocation *call, ingest_error *err)
             ingest_cancel(call->engine);
     }
     status = call->command->run(call, err);
-    working_engine = NULL;
+    working_engine = nullptr;
     ingest_close(call->engine);
     return status;
 }
@@ -115,7 +115,7 @@ int main(int argc, char **argv)
 {
     reserve_standard_streams();
     invocation call;
-    ingest_error err = {0};
+    ingest_error err = {};
     ingest_status status = parse_arguments(argc, argv, &call, &err);
     if (status != INGEST_OK) {
         complain("%s; see \"ingestctl %s%s--help\"", err.message,

@@ -22,7 +22,7 @@ void *need(void *memory)
 __attribute__((format(printf, 1, 0))) static char *format_text(const char *format, va_list values)
 {
     char *text;
-    return need(vasprintf(&text, format, values) < 0 ? NULL : text);
+    return need(vasprintf(&text, format, values) < 0 ? nullptr : text);
 }
 
 char *text_of(const char *format, ...)
@@ -54,7 +54,7 @@ static bool steers(int32_t character)
 
 char *printable(const char *text, size_t size, size_t most)
 {
-    ingest_buffer out = {0};
+    ingest_buffer out = {};
     size_t width = 0, fitting = 0;
     ingest_buffer_append(&out, "", 0);
     for (size_t at = 0, length; at < size && width <= most; at += length) {
@@ -77,7 +77,7 @@ char *printable(const char *text, size_t size, size_t most)
         out.size = fitting;
         ingest_buffer_append(&out, "…", strlen("…"));
     }
-    return need(out.failed ? NULL : out.data);
+    return need(out.failed ? nullptr : out.data);
 }
 
 size_t text_width(const char *text)

@@ -18,9 +18,8 @@ static int64_t now_ms(void)
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-static void draw(void *context, const ingest_progress *progress)
+static void draw(void *, const ingest_progress *progress)
 {
-    (void)context;
     int64_t now = now_ms();
     if (!next_draw)
         next_draw = now + QUIET_MS;
@@ -49,7 +48,7 @@ void progress_start(ingest_engine *engine)
 {
     const char *terminal = getenv("TERM");
     if (terminal_width(stderr) && terminal && strcmp(terminal, "dumb") != 0)
-        ingest_set_progress(engine, draw, NULL);
+        ingest_set_progress(engine, draw, nullptr);
 }
 
 void progress_clear(void)

@@ -12,7 +12,7 @@ static char *inbox_as_seen_from(const char *base, const char *operand)
 {
     if (!operand || !*base || *operand == '/' || strstr(operand, "://"))
         return text_of("%s", operand ? operand : "inbox");
-    char *inbox = realpath(operand, NULL), *folder = realpath(base, NULL);
+    char *inbox = realpath(operand, nullptr), *folder = realpath(base, nullptr);
     size_t size = folder ? strlen(folder) : 0;
     bool below = inbox && folder && strncmp(inbox, folder, size) == 0 && inbox[size] == '/';
     char *seen = text_of("%s", below ? inbox + size + 1 : inbox ? inbox : operand);
@@ -24,7 +24,7 @@ static char *inbox_as_seen_from(const char *base, const char *operand)
 static void describe_config(const invocation *call, const cJSON *config)
 {
     const cJSON *rules = member(config, "rules"), *rule;
-    grid listed = {0};
+    grid listed = {};
     grid_headings(&listed, "RULE MATCH");
     grid_end_heading(&listed);
     cJSON_ArrayForEach (rule, rules) {
@@ -42,13 +42,13 @@ static void describe_config(const invocation *call, const cJSON *config)
 ingest_status command_init(const invocation *call, ingest_error *err)
 {
     const char *path = call->flags[FLAG_CONFIG];
-    if (lstat(path, &(struct stat){0}) == 0)
+    if (lstat(path, &(struct stat){}) == 0)
         return ingest_fail(err, INGEST_ERR_CONFIG,
                            "%s exists, and was left alone; name a new file with -c", path);
     const char *slash = strrchr(path, '/');
     char *base = text_of("%.*s", slash ? (int)(slash - path + 1) : 0, path);
     char *inbox = inbox_as_seen_from(base, call->operands[0]);
-    ingest_buffer text = {0};
+    ingest_buffer text = {};
     ingest_status status = ingest_propose_config(base, inbox, &text, err);
     if (status == INGEST_ERR_NOT_FOUND)
         status = ingest_fail(err, INGEST_ERR_CONFIG, "%s; name the inbox: ingestctl init FOLDER",
@@ -69,9 +69,8 @@ ingest_status command_init(const invocation *call, ingest_error *err)
 }
 
 /* Opening the config was the check. */
-ingest_status command_check(const invocation *call, ingest_error *err)
+ingest_status command_check(const invocation *call, ingest_error *)
 {
-    (void)err;
     if (call->flags[FLAG_JSON])
         puts("{\"ok\":true}");
     else

@@ -9,7 +9,7 @@ enum { MOST_HELD = 8 };
 
 static void print_rules(const cJSON *rules)
 {
-    grid listed = {0};
+    grid listed = {};
     grid_headings(&listed, "RULE >FILES >ROWS >HELD");
     grid_text(&listed, "LAST LOAD");
     grid_text(&listed, "WATERMARK");
@@ -49,7 +49,7 @@ static void print_held(const cJSON *held, const char *outcome)
 
 ingest_status command_status(const invocation *call, ingest_error *err)
 {
-    ingest_buffer answer = {0};
+    ingest_buffer answer = {};
     if (call->flags[FLAG_PROMETHEUS])
         return write_answer(ingest_status_prometheus(call->engine, &answer, err), &answer, "");
     ingest_status status = ingest_status_json(call->engine, &answer, err);
@@ -69,7 +69,7 @@ ingest_status command_status(const invocation *call, ingest_error *err)
 ingest_status command_report(const invocation *call, ingest_error *err)
 {
     const char *path = call->operands[0];
-    ingest_buffer page = {0};
+    ingest_buffer page = {};
     ingest_status status = ingest_report_html(call->engine, &page, err);
     if (status != INGEST_OK || strcmp(path, "-") == 0)
         return write_answer(status, &page, "");

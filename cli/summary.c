@@ -31,7 +31,7 @@ static tally *tally_of(ingest_buffer *tallies, const char *rule)
         if (strcmp(all[i].rule, rule) == 0)
             return &all[i];
     ingest_buffer_append(tallies, &(tally){.rule = rule}, sizeof *all);
-    all = need(tallies->failed ? NULL : tallies->data);
+    all = need(tallies->failed ? nullptr : tallies->data);
     return &all[count];
 }
 
@@ -55,8 +55,8 @@ void print_counts(const ingest_result *result)
 {
     if (!result->file_count)
         return;
-    ingest_buffer tallies = {0};
-    bool seen[OUTCOME_COUNT] = {0};
+    ingest_buffer tallies = {};
+    bool seen[OUTCOME_COUNT] = {};
     for (size_t i = 0; i < result->file_count; i++) {
         const ingest_file *file = result->files[i];
         tally *rule = tally_of(&tallies, or_empty(file->rule));
@@ -68,7 +68,7 @@ void print_counts(const ingest_result *result)
     size_t count = tallies.size / sizeof *rules;
     qsort(rules, count, sizeof *rules, compare_tallies);
 
-    grid counts = {0};
+    grid counts = {};
     grid_headings(&counts, "RULE");
     for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++)
         if (seen[outcome])
@@ -116,7 +116,7 @@ static void print_outcome(const ingest_result *result, ingest_outcome outcome)
 static void print_failures(const ingest_result *result)
 {
     const ingest_file *first[MOST_LISTED];
-    size_t alike[MOST_LISTED] = {0};
+    size_t alike[MOST_LISTED] = {};
     size_t causes = 0, count = 0, listed = 0;
     for (size_t i = 0; i < result->file_count; i++) {
         const ingest_file *file = result->files[i];

@@ -17,10 +17,10 @@ static ingest_status print_rows(void *context, const ingest_batch *batch, ingest
 {
     viewer *view = context;
     for (size_t row = 0; row < batch->rows; row++) {
-        ingest_buffer json = {0};
+        ingest_buffer json = {};
         fputs(view->rows++ ? ",\n" : "[", stdout);
         if (write_answer(ingest_batch_json(batch, row, &json), &json, "") != INGEST_OK)
-            need(NULL);
+            need(nullptr);
     }
     return check_output(err);
 }
@@ -31,9 +31,8 @@ static bool is_number(const ingest_column *column)
            column->type == INGEST_DECIMAL;
 }
 
-static ingest_status gather_rows(void *context, const ingest_batch *batch, ingest_error *err)
+static ingest_status gather_rows(void *context, const ingest_batch *batch, ingest_error *)
 {
-    (void)err;
     viewer *view = context;
     const ingest_column *columns = batch->schema->columns;
     size_t most = terminal_width(stdout) ? WIDEST_CELL : SIZE_MAX;
@@ -60,9 +59,9 @@ ingest_status command_show(const invocation *call, ingest_error *err)
     if (given && (!*given || given[strspn(given, "0123456789")]))
         return ingest_fail(err, INGEST_ERR_CONFIG, "--limit takes a number of rows, not \"%s\"",
                            given);
-    size_t limit = given ? strtoul(given, NULL, 10) : DEFAULT_LIMIT;
+    size_t limit = given ? strtoul(given, nullptr, 10) : DEFAULT_LIMIT;
     bool json = call->flags[FLAG_JSON];
-    viewer view = {0};
+    viewer view = {};
     ingest_status status = ingest_show(call->engine, call->operands[0], limit,
                                        json ? print_rows : gather_rows, &view, err);
     size_t left_out = grid_print(&view.grid, terminal_width(stdout));
@@ -106,7 +105,7 @@ static void print_pin(const cJSON *pin)
 static void print_columns(const cJSON *columns)
 {
     static const char *const keys[] = {"name", "type", "origin", "source"};
-    grid listed = {0};
+    grid listed = {};
     grid_headings(&listed, "COLUMN TYPE ORIGIN SOURCE");
     grid_end_heading(&listed);
     const cJSON *column;
@@ -138,7 +137,7 @@ static void print_history(const cJSON *history)
 
 ingest_status command_schema(const invocation *call, ingest_error *err)
 {
-    ingest_buffer answer = {0};
+    ingest_buffer answer = {};
     ingest_status status = ingest_schema_json(call->engine, call->operands[0], &answer, err);
     if (status != INGEST_OK || (call->flags[FLAG_JSON] && !call->flags[FLAG_PIN]))
         return write_answer(status, &answer, "\n");

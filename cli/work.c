@@ -13,9 +13,9 @@ typedef void (*describe_fn)(const invocation *call, const ingest_result *result)
 
 static void print_json(const ingest_result *result)
 {
-    ingest_buffer json = {0};
-    if (write_answer(ingest_result_json(result, &json, NULL), &json, "\n") != INGEST_OK)
-        need(NULL);
+    ingest_buffer json = {};
+    if (write_answer(ingest_result_json(result, &json, nullptr), &json, "\n") != INGEST_OK)
+        need(nullptr);
 }
 
 /* Print and free the result, if the command got far enough to have one. */
@@ -49,9 +49,8 @@ static void describe_run(const invocation *call, const ingest_result *result)
     print_advice(call, result);
 }
 
-static void describe_plan(const invocation *call, const ingest_result *result)
+static void describe_plan(const invocation *, const ingest_result *result)
 {
-    (void)call;
     size_t most = terminal_width(stdout) ? MOST_FILES_ON_TERMINAL : SIZE_MAX;
     if (result->file_count <= most) {
         print_files(result, most);
@@ -80,25 +79,22 @@ static void describe_repair(const invocation *call, const ingest_result *result)
         say("Loaded %s again.\n", counted(result->rows, "row").text);
 }
 
-static void describe_verify(const invocation *call, const ingest_result *result)
+static void describe_verify(const invocation *, const ingest_result *result)
 {
-    (void)call;
     print_notes(result, false);
     say("Checked %s and found %s.\n", counted(result->rows, "row").text,
         result->problem_count ? counted((int64_t)result->problem_count, "difference").text
                               : "no difference");
 }
 
-static void describe_compact(const invocation *call, const ingest_result *result)
+static void describe_compact(const invocation *, const ingest_result *result)
 {
-    (void)call;
     print_notes(result, false);
     say("Rewrote %s into larger files.\n", counted(result->rows, "row").text);
 }
 
-static void describe_vacuum(const invocation *call, const ingest_result *result)
+static void describe_vacuum(const invocation *, const ingest_result *result)
 {
-    (void)call;
     print_notes(result, false);
     say("Deleted %s.\n", counted(result->deleted, "unused file").text);
 }
@@ -172,9 +168,9 @@ ingest_status command_vacuum(const invocation *call, ingest_error *err)
 
 static void describe_news(const invocation *call, const ingest_result *result)
 {
-    time_t now = time(NULL);
+    time_t now = time(nullptr);
     phrase shown;
-    strftime(shown.text, sizeof shown.text, "%F %TZ  Loaded", gmtime_r(&now, &(struct tm){0}));
+    strftime(shown.text, sizeof shown.text, "%F %TZ  Loaded", gmtime_r(&now, &(struct tm){}));
     say_loaded(shown.text, result);
     if (result->file_count <= MOST_FILES_WATCHED)
         print_files(result, MOST_FILES_WATCHED);

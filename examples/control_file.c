@@ -37,8 +37,8 @@ static ingest_status parse_file(const char *name, cJSON **json, ingest_error *er
     FILE *file = fopen(name, "re");
     if (!file)
         return errno == ENOENT ? INGEST_OK : io_failure(name, err);
-    char *text = NULL;
-    if (getdelim(&text, &(size_t){0}, '\0', file) > 0)
+    char *text = nullptr;
+    if (getdelim(&text, &(size_t){}, '\0', file) > 0)
         *json = cJSON_Parse(text);
     free(text);
     fclose(file);
@@ -50,7 +50,7 @@ static ingest_status parse_file(const char *name, cJSON **json, ingest_error *er
 /* With room for `spare` more pairs. Whatever the outcome, `release` the snapshot. */
 static ingest_status load(const char *name, size_t spare, snapshot *state, ingest_error *err)
 {
-    *state = (snapshot){0};
+    *state = (snapshot){};
     ingest_status status = parse_file(name, &state->json, err);
     const cJSON *keys = cJSON_GetObjectItem(state->json, "keys"), *item;
     state->pairs = calloc((size_t)cJSON_GetArraySize(keys) + spare + 1, sizeof *state->pairs);
@@ -89,7 +89,8 @@ static size_t seek(const snapshot *state, const char *key)
 static const char *find(const snapshot *state, const char *key)
 {
     size_t at = seek(state, key);
-    return at < state->count && !strcmp(state->pairs[at].key, key) ? state->pairs[at].value : NULL;
+    return at < state->count && !strcmp(state->pairs[at].key, key) ? state->pairs[at].value
+                                                                   : nullptr;
 }
 
 static bool has_prefix(const snapshot *state, size_t at, const char *prefix)
@@ -129,7 +130,7 @@ static ingest_status make_change(snapshot *state, const ingest_change *change, i
         bool met = old && change->value ? strcmp(old, change->value) == 0 : old == change->value;
         return met ? INGEST_OK : ingest_fail(err, INGEST_ERR_CONFLICT, "%s changed", change->key);
     }
-    size_t at = seek(state, change->key), end = at + (old != NULL);
+    size_t at = seek(state, change->key), end = at + (old != nullptr);
     while (change->kind == INGEST_DELETE_PREFIX && has_prefix(state, end, change->key))
         end++;
     size_t added = change->kind == INGEST_PUT;
@@ -147,7 +148,7 @@ static char *print_snapshot(const snapshot *state)
     cJSON *keys = cJSON_AddObjectToObject(json, "keys");
     for (size_t i = 0; whole && i < state->count; i++)
         whole = cJSON_AddStringToObject(keys, state->pairs[i].key, state->pairs[i].value);
-    char *text = whole && keys ? cJSON_Print(json) : NULL;
+    char *text = whole && keys ? cJSON_Print(json) : nullptr;
     cJSON_Delete(json);
     return text;
 }
@@ -156,7 +157,7 @@ static char *print_snapshot(const snapshot *state)
 static ingest_status save(const char *name, int folder, const snapshot *state, ingest_error *err)
 {
     char *text = print_snapshot(state);
-    FILE *file = text ? fopen(".control.new", "we") : NULL;
+    FILE *file = text ? fopen(".control.new", "we") : nullptr;
     bool saved = file && fputs(text, file) >= 0 && fflush(file) == 0 && fsync(fileno(file)) == 0 &&
                  rename(".control.new", name) == 0 && fsync(folder) == 0;
     ingest_status status = saved ? INGEST_OK : io_failure(name, err);
@@ -166,15 +167,14 @@ static ingest_status save(const char *name, int folder, const snapshot *state, i
     return status;
 }
 
-static ingest_status apply(void *name, const ingest_change *changes, size_t count, bool durable,
+static ingest_status apply(void *name, const ingest_change *changes, size_t count, bool,
                            ingest_error *err)
 {
-    (void)durable;
     /* Writers take turns by locking the folder, as the file itself is replaced. */
     int folder = open(".", O_RDONLY | O_CLOEXEC);
     if (folder < 0)
         return io_failure(name, err);
-    snapshot state = {0};
+    snapshot state = {};
     ingest_status status =
         flock(folder, LOCK_EX) == 0 ? load(name, count, &state, err) : io_failure(name, err);
     for (size_t i = 0; i < count && status == INGEST_OK && state.pairs; i++)
@@ -186,10 +186,8 @@ static ingest_status apply(void *name, const ingest_change *changes, size_t coun
 }
 
 /* `name` is a file in the working directory. */
-static ingest_status open_store(void *context, const char *name, ingest_store *out,
-                                ingest_error *err)
+static ingest_status open_store(void *, const char *name, ingest_store *out, ingest_error *err)
 {
-    (void)context;
     static const ingest_store_vtable vtable = {
         .struct_size = sizeof vtable, .get = get, .scan = scan, .apply = apply, .destroy = free};
     *out = (ingest_store){&vtable, strdup(name)};
@@ -198,14 +196,14 @@ static ingest_status open_store(void *context, const char *name, ingest_store *o
 
 int main(int argc, char **argv)
 {
-    ingest_error err = {0};
-    ingest_engine *engine = NULL;
-    ingest_store store = {0};
-    bool failed = argc > 1
-                      ? ingest_check_store(open_store, 0, NULL, NULL, &err) != INGEST_OK
-                      : ingest_open_config("ingest.json", 0, &engine, &err) ||
-                            open_store(NULL, "control.json", &store, &err) ||
-                            ingest_set_store(engine, store, &err) || ingest_run(engine, NULL, &err);
+    ingest_error err = {};
+    ingest_engine *engine = nullptr;
+    ingest_store store = {};
+    bool failed = argc > 1 ? ingest_check_store(open_store, 0, nullptr, nullptr, &err) != INGEST_OK
+                           : ingest_open_config("ingest.json", 0, &engine, &err) ||
+                                 open_store(nullptr, "control.json", &store, &err) ||
+                                 ingest_set_store(engine, store, &err) ||
+                                 ingest_run(engine, nullptr, &err);
     if (failed)
         fprintf(stderr, "%s: %s\n", argv[0], err.message);
     ingest_close(engine);

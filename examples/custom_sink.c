@@ -22,11 +22,11 @@ static ingest_status run(documents *self, const char *sql, ingest_receipt with, 
                          ingest_error *err)
 {
     sqlite3_stmt *query;
-    sqlite3_prepare_v2(self->db, sql, -1, &query, NULL);
+    sqlite3_prepare_v2(self->db, sql, -1, &query, nullptr);
     sqlite3_bind_int64(query, 1, with.id);
     sqlite3_bind_int64(query, 2, with.previous);
-    sqlite3_bind_text64(query, 3, with.text, with.size, NULL, SQLITE_UTF8);
-    sqlite3_bind_text(query, 4, self->staged.data ? self->staged.data : "", -1, NULL);
+    sqlite3_bind_text64(query, 3, with.text, with.size, nullptr, SQLITE_UTF8);
+    sqlite3_bind_text(query, 4, self->staged.data ? self->staged.data : "", -1, nullptr);
     while (sqlite3_step(query) == SQLITE_ROW) {
         const void *value = sqlite3_column_text(query, 0);
         out->failed |= !value || ingest_buffer_append(out, value, strlen(value));
@@ -38,9 +38,9 @@ static ingest_status run(documents *self, const char *sql, ingest_receipt with, 
 
 static ingest_status read_head(void *sink, ingest_head *head, ingest_error *err)
 {
-    ingest_buffer id = {0};
-    ingest_status status = run(sink, "SELECT * FROM head", (ingest_receipt){0}, &id, err);
-    head->receipt = id.data ? strtoll(id.data, NULL, 10) : 0;
+    ingest_buffer id = {};
+    ingest_status status = run(sink, "SELECT * FROM head", (ingest_receipt){}, &id, err);
+    head->receipt = id.data ? strtoll(id.data, nullptr, 10) : 0;
     ingest_buffer_free(&id);
     return status;
 }
@@ -55,15 +55,14 @@ static ingest_status read_receipt(void *sink, int64_t id, ingest_buffer *text, i
                : ingest_fail(err, INGEST_ERR_NOT_FOUND, "no such receipt");
 }
 
-static ingest_status begin(void *sink, const ingest_schema *schema, ingest_error *err)
+/* Documents take any columns. */
+static ingest_status begin(void *, const ingest_schema *, ingest_error *)
 {
-    (void)sink, (void)schema, (void)err; /* documents take any columns */
     return INGEST_OK;
 }
 
-static ingest_status stage(void *sink, unsigned lane, const ingest_batch *batch, ingest_error *err)
+static ingest_status stage(void *sink, unsigned, const ingest_batch *batch, ingest_error *err)
 {
-    (void)lane;
     ingest_buffer *staged = &((documents *)sink)->staged;
     for (size_t row = 0; row < batch->rows; row++)
         if (ingest_buffer_append(staged, ",", staged->size > 0) ||
@@ -80,7 +79,7 @@ static void drop_staged(void *sink)
 static ingest_status commit(void *sink, const ingest_receipt *receipt, ingest_error *err)
 {
     const char *sql = "INSERT INTO commits SELECT ?1, ?3, '[' || ?4 || ']' FROM head WHERE id = ?2";
-    ingest_status status = run(sink, sql, *receipt, &(ingest_buffer){0}, err);
+    ingest_status status = run(sink, sql, *receipt, &(ingest_buffer){}, err);
     drop_staged(sink);
     if (status == INGEST_OK && !sqlite3_changes(((documents *)sink)->db))
         return ingest_fail(err, INGEST_ERR_CONFLICT, "another writer committed first");
@@ -94,9 +93,8 @@ static void destroy(void *sink)
     free(sink);
 }
 
-static ingest_status open_sink(void *context, const char *path, ingest_sink *out, ingest_error *err)
+static ingest_status open_sink(void *, const char *path, ingest_sink *out, ingest_error *err)
 {
-    (void)context;
     static const ingest_sink_vtable vtable = {.struct_size = sizeof vtable,
                                               .head = read_head,
                                               .receipt = read_receipt,
@@ -113,7 +111,7 @@ static ingest_status open_sink(void *context, const char *path, ingest_sink *out
     documents *self = calloc(1, sizeof *self);
     if (!self)
         return ingest_fail(err, INGEST_ERR_MEMORY, "out of memory");
-    if (sqlite3_open(path, &self->db) || sqlite3_exec(self->db, setup, NULL, NULL, NULL)) {
+    if (sqlite3_open(path, &self->db) || sqlite3_exec(self->db, setup, nullptr, nullptr, nullptr)) {
         ingest_fail(err, INGEST_ERR_IO, "%s: %s", path, sqlite3_errmsg(self->db));
         destroy(self);
         return INGEST_ERR_IO;
@@ -124,22 +122,23 @@ static ingest_status open_sink(void *context, const char *path, ingest_sink *out
 
 static bool load(ingest_error *err)
 {
-    ingest_engine *engine = NULL;
-    ingest_sink sink = {0};
+    ingest_engine *engine = nullptr;
+    ingest_sink sink = {};
     ingest_rule rule = {
         .struct_size = sizeof rule, .name = "all", .match = "*.{csv,json}", .sink = "documents"};
-    bool failed = ingest_open("inbox", NULL, &engine, err) ||
-                  open_sink(NULL, "documents.db", &sink, err) ||
+    bool failed = ingest_open("inbox", nullptr, &engine, err) ||
+                  open_sink(nullptr, "documents.db", &sink, err) ||
                   ingest_add_sink(engine, "documents", sink, err) ||
-                  ingest_add_rule(engine, &rule, err) || ingest_run(engine, NULL, err);
+                  ingest_add_rule(engine, &rule, err) || ingest_run(engine, nullptr, err);
     ingest_close(engine);
     return !failed;
 }
 
 int main(int argc, char **argv)
 {
-    ingest_error err = {0};
-    if (argc > 1 ? ingest_check_sink(open_sink, 0, NULL, NULL, &err) == INGEST_OK : load(&err))
+    ingest_error err = {};
+    if (argc > 1 ? ingest_check_sink(open_sink, 0, nullptr, nullptr, &err) == INGEST_OK
+                 : load(&err))
         return 0;
     fprintf(stderr, "%s: %s\n", argv[0], err.message);
     return 1;

@@ -10,16 +10,14 @@ typedef struct job {
     ingest_error err;
 } job;
 
-static void show_progress(void *context, const ingest_progress *progress)
+static void show_progress(void *, const ingest_progress *progress)
 {
-    (void)context;
     printf("%s: %" PRIu64 " of %" PRIu64 " bytes\n", progress->rule, progress->bytes_done,
            progress->bytes_total);
 }
 
-static void show_result(void *context, const ingest_result *result)
+static void show_result(void *, const ingest_result *result)
 {
-    (void)context;
     printf("loaded %" PRId64 " rows\n", result->rows);
     fflush(stdout);
 }
@@ -27,20 +25,20 @@ static void show_result(void *context, const ingest_result *result)
 static void *watch(void *argument)
 {
     job *work = argument;
-    ingest_set_progress(work->engine, show_progress, NULL);
-    work->status = ingest_watch(work->engine, show_result, NULL, &work->err);
-    return NULL;
+    ingest_set_progress(work->engine, show_progress, nullptr);
+    work->status = ingest_watch(work->engine, show_result, nullptr, &work->err);
+    return nullptr;
 }
 
 int main(void)
 {
-    job work = {0};
+    job work = {};
     pthread_t thread;
     work.status = ingest_open_config("ingest.json", 0, &work.engine, &work.err);
-    if (work.status == INGEST_OK && pthread_create(&thread, NULL, watch, &work) == 0) {
+    if (work.status == INGEST_OK && pthread_create(&thread, nullptr, watch, &work) == 0) {
         getchar();
         ingest_cancel(work.engine); /* the one call that is safe while another thread uses it */
-        pthread_join(thread, NULL);
+        pthread_join(thread, nullptr);
     } else if (work.status == INGEST_OK) {
         work.status = ingest_fail(&work.err, INGEST_ERR_MEMORY, "cannot start a thread");
     }

@@ -3,10 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-static ingest_status route_by_head(void *self, const char *name, const void *head, size_t size,
-                                   ingest_route *route, ingest_error *err)
+static ingest_status route_by_head(void *, const char *, const void *head, size_t size,
+                                   ingest_route *route, ingest_error *)
 {
-    (void)self, (void)name, (void)err;
     static const struct {
         const char *start, *rule;
     } known[] = {{"incident_id,", "police"}, {"[", "parking"}};
@@ -18,9 +17,8 @@ static ingest_status route_by_head(void *self, const char *name, const void *hea
     return INGEST_OK;
 }
 
-static void destroy(void *self)
+static void destroy(void *)
 {
-    (void)self;
 }
 
 int main(void)
@@ -32,13 +30,13 @@ int main(void)
         .struct_size = sizeof police, .name = "police", .format = INGEST_FORMAT_CSV};
     ingest_rule parking = {
         .struct_size = sizeof parking, .name = "parking", .format = INGEST_FORMAT_JSON};
-    ingest_error err = {0};
-    ingest_engine *engine = NULL;
-    bool failed = ingest_open("inbox", NULL, &engine, &err) ||
+    ingest_error err = {};
+    ingest_engine *engine = nullptr;
+    bool failed = ingest_open("inbox", nullptr, &engine, &err) ||
                   ingest_add_rule(engine, &police, &err) ||
                   ingest_add_rule(engine, &parking, &err) ||
-                  ingest_add_router(engine, (ingest_router){&vtable, NULL}, &err) ||
-                  ingest_run(engine, NULL, &err);
+                  ingest_add_router(engine, (ingest_router){&vtable, nullptr}, &err) ||
+                  ingest_run(engine, nullptr, &err);
     if (failed)
         fprintf(stderr, "%s\n", err.message);
     ingest_close(engine);

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-#define PATIENCE (30 * IG_SECOND)
+constexpr int64_t PATIENCE = 30 * IG_SECOND;
 
 typedef struct alert {
     ingest_log_options options;
@@ -28,8 +28,8 @@ static ingest_status append(void *log, const ingest_record *records, size_t coun
 
 static ingest_status send_notice(const alert *self, ingest_error *err)
 {
-    ingest_buffer text = {0};
-    ingest_buffer message = {0};
+    ingest_buffer text = {};
+    ingest_buffer message = {};
     ig_notice_text(&self->notice, &text);
     if (!text.failed)
         self->channel->compose(&self->options, &self->notice, text.data, &message);
@@ -53,7 +53,7 @@ static ingest_status flush(void *log, bool complete, ingest_error *err)
 
 static void destroy(void *log)
 {
-    flush(log, false, NULL);
+    flush(log, false, nullptr);
     free(log);
 }
 

@@ -19,10 +19,9 @@ static ingest_status check(const ingest_log_options *options, ingest_error *err)
                        "a command alert needs \"argv\": the program, then its arguments");
 }
 
-static void compose(const ingest_log_options *options, const ig_notice *notice, const char *text,
+static void compose(const ingest_log_options *, const ig_notice *notice, const char *text,
                     ingest_buffer *message)
 {
-    (void)options;
     ig_buffer_char(message, '{');
     ig_notice_members(notice, message);
     ig_json_text(message, "text", text);
@@ -70,7 +69,7 @@ static ingest_status await(pid_t child, const char *program, int64_t patience, i
         if (waited > patience) {
             kill(-child, SIGKILL);
             kill(child, SIGKILL);
-            while (waitpid(child, NULL, 0) < 0 && errno == EINTR)
+            while (waitpid(child, nullptr, 0) < 0 && errno == EINTR)
                 continue;
             return ingest_fail(err, INGEST_ERR_IO,
                                "the alert command %s took too long, and was stopped", program);

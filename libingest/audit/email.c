@@ -49,7 +49,7 @@ static ingest_status check(const ingest_log_options *options, ingest_error *err)
     IG_TRY(check_address("from", options->from, err));
     size_t i = 0;
     do
-        IG_TRY(check_address("to", options->to ? options->to[i] : NULL, err));
+        IG_TRY(check_address("to", options->to ? options->to[i] : nullptr, err));
     while (options->to && options->to[++i]);
     return INGEST_OK;
 }
@@ -76,7 +76,7 @@ static void add_base64(const ingest_buffer *body, ingest_buffer *out)
 
 static void add_body(const char *text, ingest_buffer *out)
 {
-    ingest_buffer body = {0};
+    ingest_buffer body = {};
     bool plain = true;
     while (*text) {
         size_t size = strcspn(text, "\n");
@@ -151,10 +151,9 @@ static bool setup(CURL *handle, ig_endpoint *endpoint, void *context)
            !endpoint->curl.easy_setopt(handle, CURLOPT_UPLOAD, 1L);
 }
 
-static ingest_status send_letter(const ingest_log_options *options, const char *base,
+static ingest_status send_letter(const ingest_log_options *options, const char *,
                                  const ingest_buffer *message, int64_t patience, ingest_error *err)
 {
-    (void)base;
     letter self = {.options = options, .message = message};
     return ig_endpoint_call(options, "smtp", patience, setup, &self, err);
 }

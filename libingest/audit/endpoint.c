@@ -17,8 +17,8 @@ static bool is_loopback(const char *host)
 
 static CURLUcode describe(CURLU *parts, const char *url, bool secure, ig_endpoint *endpoint)
 {
-    char *host = NULL;
-    char *user = NULL;
+    char *host = nullptr;
+    char *user = nullptr;
     CURLUcode code = endpoint->curl.url_set(parts, CURLUPART_URL, url, 0);
     if (code == CURLUE_OK)
         code = endpoint->curl.url_get(parts, CURLUPART_HOST, &host, 0);
@@ -36,7 +36,7 @@ static CURLUcode describe(CURLU *parts, const char *url, bool secure, ig_endpoin
 ingest_status ig_endpoint_parse(const char *url, const char *plain, ig_endpoint *endpoint,
                                 ingest_error *err)
 {
-    *endpoint = (ig_endpoint){0};
+    *endpoint = (ig_endpoint){};
     IG_TRY(ig_curl_bind(&endpoint->curl, err));
     size_t length = strlen(plain);
     bool known = url && strlen(url) > length && ig_equal_fold(url, plain, length);
@@ -57,10 +57,8 @@ ingest_status ig_endpoint_parse(const char *url, const char *plain, ig_endpoint 
     return INGEST_OK;
 }
 
-static size_t discard(char *data, size_t size, size_t count, void *context)
+static size_t discard(char *, size_t size, size_t count, void *)
 {
-    (void)data;
-    (void)context;
     return size * count;
 }
 
@@ -115,7 +113,7 @@ ingest_status ig_endpoint_call(const ingest_log_options *options, const char *pl
                                int64_t patience, ig_endpoint_setup setup, void *context,
                                ingest_error *err)
 {
-    ig_endpoint endpoint = {0};
+    ig_endpoint endpoint = {};
     IG_TRY(ig_endpoint_parse(options->url, plain, &endpoint, err));
     if (endpoint.curl.global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
         return ingest_fail(err, INGEST_ERR_IO, "cannot start libcurl");

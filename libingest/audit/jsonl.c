@@ -134,7 +134,7 @@ static ingest_status write_lines(void *log, ingest_error *err)
     int64_t now = ig_now();
     char day[INGEST_TEXT_SIZE];
     ig_format_date(ig_day_of(now), day);
-    ingest_buffer path = {0};
+    ingest_buffer path = {};
     ig_buffer_format(&path, "%s/%s", self->folder, day);
     if (!self->appends)
         name_delivery(&path, now, text);
@@ -150,7 +150,7 @@ static ingest_status write_lines(void *log, ingest_error *err)
 
 static void destroy(void *log)
 {
-    ig_lines_flush(log, false, NULL);
+    ig_lines_flush(log, false, nullptr);
     free(log);
 }
 

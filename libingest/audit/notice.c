@@ -39,8 +39,8 @@ static ig_trouble_kind kind_of(const cJSON *event)
 static const char *keep(ig_notice *notice, const char *text, size_t *total)
 {
     if (!text)
-        return NULL;
-    ingest_buffer line = {0};
+        return nullptr;
+    ingest_buffer line = {};
     size_t size = ig_utf8_cut(text, strlen(text), LONGEST_PART);
     for (size_t i = 0; i < size; i++)
         ig_buffer_char(&line,
@@ -100,9 +100,9 @@ static void suggest_fix(const ig_notice *notice, ig_trouble_kind kind, const cJS
     static const struct {
         const char *advice, *command, *argument_key;
     } fixes[] = {
-        [IG_TROUBLE_FAILED] = {"remove the cause, then wait for the next run or: ", "run", NULL},
+        [IG_TROUBLE_FAILED] = {"remove the cause, then wait for the next run or: ", "run", nullptr},
         [IG_TROUBLE_REJECTED] = {"correct the file or its rule, then: ", "retry", "name"},
-        [IG_TROUBLE_LATE] = {"ask the sender, and look for held files with: ", "status", NULL},
+        [IG_TROUBLE_LATE] = {"ask the sender, and look for held files with: ", "status", nullptr},
         [IG_TROUBLE_UNMATCHED] = {"add a rule that claims it, then: ", "retry", "name"},
         [IG_TROUBLE_DRIFT] = {"the rows are loaded; review the columns with: ", "schema", "rule"},
     };
@@ -110,7 +110,7 @@ static void suggest_fix(const ig_notice *notice, ig_trouble_kind kind, const cJS
     ig_buffer_text(out, fixes[kind].advice);
     add_program(notice, out);
     ig_buffer_text(out, fixes[kind].command);
-    const char *argument = key ? ig_json_get_text(event, key) : NULL;
+    const char *argument = key ? ig_json_get_text(event, key) : nullptr;
     if (argument) {
         ig_buffer_text(out, *argument == '-' ? " -- " : " ");
         ig_shell_word(out, argument);
@@ -124,8 +124,8 @@ static void add_trouble(ig_notice *notice, ig_trouble_kind kind, const cJSON *ev
         return;
     bool drift = kind == IG_TROUBLE_DRIFT;
     const char *fix = ig_json_get_text(event, "fix");
-    ingest_buffer change = {0};
-    ingest_buffer suggestion = {0};
+    ingest_buffer change = {};
+    ingest_buffer suggestion = {};
     if (drift)
         describe_drift(event, &change);
     if (fix)

@@ -82,7 +82,7 @@ static ingest_status write_batch(table_log *self, ig_builder *builder, const cha
 
 static ingest_status write_events(table_log *self, const char *at, ingest_error *err)
 {
-    ig_builder builder = {0};
+    ig_builder builder = {};
     ingest_status status = INGEST_OK;
     while (*at && status == INGEST_OK)
         status = write_batch(self, &builder, &at, err);
@@ -125,7 +125,7 @@ static ingest_status transact(table_log *self, const char *events, const ingest_
     IG_TRY(self->sink.begin(self->table, &schema, err));
     ingest_status status = events ? write_events(self, events, err) : rewrite_fragments(self, err);
     if (status == INGEST_OK && self->sink.flags & INGEST_SINK_PARALLEL) {
-        const ingest_vector none[IG_COUNT(columns)] = {0};
+        const ingest_vector none[IG_COUNT(columns)] = {};
         status = self->sink.write(self->table, 0, &(ingest_batch){&schema, 0, none}, err);
     }
     if (status != INGEST_OK) {
@@ -142,7 +142,7 @@ static ingest_status transact(table_log *self, const char *events, const ingest_
 
 static ingest_status catch_up(table_log *self, ingest_error *err)
 {
-    self->head = (ingest_head){0};
+    self->head = (ingest_head){};
     IG_TRY(self->sink.head(self->table, &self->head, err));
     if (self->head.receipt && self->head.receipt != self->committed && self->sink.recover)
         IG_TRY(self->sink.recover(self->table, err));
@@ -202,7 +202,7 @@ static ingest_status deliver(table_log *self, ingest_error *err)
     IG_TRY(catch_up(self, err));
     if (self->head.fragmented && self->sink.take && self->sink.next) {
         /* Events still go to a table that refuses to be compacted. */
-        ingest_status status = transact(self, NULL, &self->receipt, err);
+        ingest_status status = transact(self, nullptr, &self->receipt, err);
         if (status != INGEST_OK && status != INGEST_ERR_UNSUPPORTED)
             return status;
         IG_TRY(catch_up(self, err));
@@ -210,7 +210,7 @@ static ingest_status deliver(table_log *self, ingest_error *err)
     size_t done = delivered_before(self);
     if (done == self->lines.text.size)
         return INGEST_OK;
-    ingest_buffer receipt = {0};
+    ingest_buffer receipt = {};
     make_receipt(self, &receipt);
     ingest_status status = transact(self, self->lines.text.data + done, &receipt, err);
     ingest_buffer_free(&receipt);
@@ -229,7 +229,7 @@ static ingest_status write_lines(void *log, ingest_error *err)
 static void destroy(void *log)
 {
     table_log *self = log;
-    ig_lines_flush(log, false, NULL);
+    ig_lines_flush(log, false, nullptr);
     self->sink.destroy(self->table);
     ingest_buffer_free(&self->receipt);
     free(self);
@@ -242,7 +242,7 @@ ingest_status ig_table_log(ingest_sink sink, ingest_audit_log *out, ingest_error
                                                .destroy = destroy,
                                                .flush = ig_lines_flush};
     bool raw = sink.vtable->flags & INGEST_SINK_RAW;
-    table_log *self = raw ? NULL : calloc(1, sizeof *self);
+    table_log *self = raw ? nullptr : calloc(1, sizeof *self);
     if (!self) {
         sink.vtable->destroy(sink.self);
         return raw ? ingest_fail(err, INGEST_ERR_CONFIG,

@@ -49,7 +49,7 @@ static void compose_card(const char *text, ingest_buffer *out)
 /* Slack reads <...> as a link or a mention even with its markup turned off. */
 static void compose_text(const ig_notice *notice, const char *text, ingest_buffer *out)
 {
-    ingest_buffer escaped = {0};
+    ingest_buffer escaped = {};
     for (; *text; text++) {
         if (strchr("&<>", *text))
             ig_buffer_text(&escaped, *text == '&' ? "&amp;" : *text == '<' ? "&lt;" : "&gt;");
@@ -70,7 +70,7 @@ static void compose(const ingest_log_options *options, const ig_notice *notice, 
                     ingest_buffer *message)
 {
     ig_endpoint endpoint;
-    if (ig_endpoint_parse(options->url, "http", &endpoint, NULL) != INGEST_OK)
+    if (ig_endpoint_parse(options->url, "http", &endpoint, nullptr) != INGEST_OK)
         message->failed = true;
     else if (is_teams(endpoint.host))
         compose_card(text, message);
@@ -80,17 +80,16 @@ static void compose(const ingest_log_options *options, const ig_notice *notice, 
 
 static bool setup(CURL *handle, ig_endpoint *endpoint, void *body)
 {
-    endpoint->list = endpoint->curl.slist_append(NULL, "Content-Type: application/json");
+    endpoint->list = endpoint->curl.slist_append(nullptr, "Content-Type: application/json");
     return endpoint->list &&
            !endpoint->curl.easy_setopt(handle, CURLOPT_HTTPHEADER, endpoint->list) &&
            !endpoint->curl.easy_setopt(handle, CURLOPT_USERAGENT, "libingest") &&
            !endpoint->curl.easy_setopt(handle, CURLOPT_POSTFIELDS, body);
 }
 
-static ingest_status send_post(const ingest_log_options *options, const char *base,
+static ingest_status send_post(const ingest_log_options *options, const char *,
                                const ingest_buffer *message, int64_t patience, ingest_error *err)
 {
-    (void)base;
     return ig_endpoint_call(options, "http", patience, setup, message->data, err);
 }
 

@@ -1,6 +1,5 @@
 #include "base/arena.h"
 
-#include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +15,7 @@ struct ig_arena_page {
 
 static bool add_page(ig_arena *arena, size_t room)
 {
-    struct ig_arena_page *page = room < SIZE_MAX / 4 ? malloc(sizeof *page + room) : NULL;
+    struct ig_arena_page *page = room < SIZE_MAX / 4 ? malloc(sizeof *page + room) : nullptr;
     if (!page) {
         arena->failed = true;
         return false;
@@ -42,7 +41,7 @@ static char *take(ig_arena *arena, size_t size, size_t alignment)
         size_t room = page ? page->size * 2 : FIRST_PAGE;
         room = room > LARGEST_PAGE ? LARGEST_PAGE : room;
         if (!add_page(arena, room < size ? size : room))
-            return NULL;
+            return nullptr;
         page = arena->page;
         at = 0;
     }
@@ -53,14 +52,14 @@ static char *take(ig_arena *arena, size_t size, size_t alignment)
 void *ig_arena_alloc(ig_arena *arena, size_t size)
 {
     char *memory = take(arena, size, alignof(max_align_t));
-    return memory ? memset(memory, 0, size) : NULL;
+    return memory ? memset(memory, 0, size) : nullptr;
 }
 
 char *ig_arena_copy(ig_arena *arena, const void *data, size_t size)
 {
     char *copy = take(arena, size + 1, 1);
     if (!copy)
-        return NULL;
+        return nullptr;
     if (size)
         memcpy(copy, data, size);
     copy[size] = '\0';
@@ -69,7 +68,7 @@ char *ig_arena_copy(ig_arena *arena, const void *data, size_t size)
 
 char *ig_arena_text(ig_arena *arena, const char *text)
 {
-    return text ? ig_arena_copy(arena, text, strlen(text)) : NULL;
+    return text ? ig_arena_copy(arena, text, strlen(text)) : nullptr;
 }
 
 char *ig_arena_join(ig_arena *arena, const char *folder, const char *name)
@@ -77,7 +76,7 @@ char *ig_arena_join(ig_arena *arena, const char *folder, const char *name)
     size_t name_size = strlen(name) + 1;
     char *path = take(arena, strlen(folder) + 1 + name_size, 1);
     if (!path)
-        return NULL;
+        return nullptr;
     char *end = stpcpy(path, folder);
     if (*folder)
         *end++ = '/';
@@ -89,11 +88,11 @@ char *ig_arena_format(ig_arena *arena, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    size_t size = (size_t)vsnprintf(nullptr, 0, format, arguments) + 1;
     va_end(arguments);
     char *text = take(arena, size, 1);
     if (!text)
-        return NULL;
+        return nullptr;
     va_start(arguments, format);
     vsnprintf(text, size, format, arguments);
     va_end(arguments);
@@ -112,7 +111,7 @@ void ig_arena_free(ig_arena *arena)
 {
     /* The arena may live in one of its own pages. */
     struct ig_arena_page *page = arena->page;
-    *arena = (ig_arena){0};
+    *arena = (ig_arena){};
     while (page) {
         struct ig_arena_page *previous = page->previous;
         free(page);

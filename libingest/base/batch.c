@@ -37,7 +37,7 @@ const char *ingest_batch_text(const ingest_batch *batch, size_t column, size_t r
     const ingest_vector *vector = &batch->vectors[column];
     *size = 0;
     if (kind->type == INGEST_OTHER || ig_vector_is_null(vector, row))
-        return NULL;
+        return nullptr;
     switch (kind->type) {
     case INGEST_STRING: {
         const int32_t *offsets = vector->values;
@@ -113,5 +113,5 @@ ingest_status ingest_batch_json(const ingest_batch *batch, size_t row, ingest_bu
             ig_buffer_add(out, text, size);
     }
     ig_buffer_char(out, '}');
-    return ig_buffer_status(out, NULL);
+    return ig_buffer_status(out, nullptr);
 }

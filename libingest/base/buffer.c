@@ -29,13 +29,13 @@ bool ig_buffer_grow(ingest_buffer *buffer, size_t more)
 ingest_status ingest_buffer_append(ingest_buffer *buffer, const void *data, size_t size)
 {
     ig_buffer_add(buffer, data, size);
-    return ig_buffer_status(buffer, NULL);
+    return ig_buffer_status(buffer, nullptr);
 }
 
 void ingest_buffer_free(ingest_buffer *buffer)
 {
     free(buffer->data);
-    *buffer = (ingest_buffer){0};
+    *buffer = (ingest_buffer){};
 }
 
 void ig_buffer_int(ingest_buffer *buffer, int64_t value)
@@ -48,7 +48,7 @@ void ig_buffer_format(ingest_buffer *buffer, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
+    size_t size = (size_t)vsnprintf(nullptr, 0, format, arguments);
     va_end(arguments);
     if (!ig_buffer_reserve(buffer, size))
         return;

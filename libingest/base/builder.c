@@ -24,12 +24,12 @@ ingest_schema *ig_schema_copy(ig_arena *arena, const ingest_schema *schema)
     ingest_schema *copy = ig_arena_alloc(arena, sizeof *copy);
     ingest_column *columns = ig_arena_alloc(arena, schema->count * sizeof *columns);
     if (!copy || !columns)
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < schema->count; i++) {
         columns[i] = schema->columns[i];
         columns[i].name = ig_arena_text(arena, columns[i].name);
         if (!columns[i].name)
-            return NULL;
+            return nullptr;
     }
     *copy = (ingest_schema){schema->count, columns};
     return copy;
@@ -47,7 +47,7 @@ ingest_batch *ig_batch_copy(ig_arena *arena, const ingest_batch *batch)
     ingest_batch *copy = ig_arena_alloc(arena, sizeof *copy);
     ingest_vector *vectors = ig_arena_alloc(arena, batch->schema->count * sizeof *vectors);
     if (!copy || !vectors)
-        return NULL;
+        return nullptr;
     *copy = (ingest_batch){ig_schema_copy(arena, batch->schema), rows, vectors};
     for (size_t i = 0; i < batch->schema->count; i++) {
         const ingest_vector *from = &batch->vectors[i];
@@ -61,7 +61,7 @@ ingest_batch *ig_batch_copy(ig_arena *arena, const ingest_batch *batch)
             vectors[i].text =
                 ig_arena_copy(arena, from->text, (size_t)((const int32_t *)from->values)[rows]);
     }
-    return arena->failed ? NULL : copy;
+    return arena->failed ? nullptr : copy;
 }
 
 void ig_column_start(ig_column_builder *column, ingest_type type)
@@ -73,7 +73,7 @@ void ig_column_start(ig_column_builder *column, ingest_type type)
     ig_buffer_clear(&column->values);
     ig_buffer_clear(&column->text);
     if (type == INGEST_STRING) {
-        ig_buffer_add(&column->values, &(int32_t){0}, sizeof(int32_t));
+        ig_buffer_add(&column->values, &(int32_t){}, sizeof(int32_t));
         ig_buffer_reserve(&column->text, 0);
     }
 }
@@ -107,7 +107,7 @@ static inline void put(ig_column_builder *column, size_t width, const void *valu
 {
     size_t row = column->rows++;
     column->null_count += !value;
-    set_bit(&column->validity, row, value != NULL);
+    set_bit(&column->validity, row, value != nullptr);
     if (column->type == INGEST_STRING) {
         if (value)
             ig_buffer_add(&column->text, value, size);
@@ -132,7 +132,7 @@ void ig_column_add_nulls(ig_column_builder *column, size_t count)
 {
     if (extend(column, count))
         while (count--)
-            put(column, 0, NULL, 0);
+            put(column, 0, nullptr, 0);
 }
 
 void ig_column_gather(ig_column_builder *column, const ingest_vector *from, const uint32_t *rows,
@@ -145,7 +145,7 @@ void ig_column_gather(ig_column_builder *column, const ingest_vector *from, cons
     for (size_t i = 0; i < count; i++) {
         size_t row = rows[i];
         if (ig_vector_is_null(from, row))
-            put(column, width, NULL, 0);
+            put(column, width, nullptr, 0);
         else if (column->type == INGEST_STRING)
             put(column, width, from->text ? from->text + offsets[row] : "",
                 (size_t)(offsets[row + 1] - offsets[row]));
@@ -214,5 +214,5 @@ void ig_builder_free(ig_builder *builder)
         ig_column_free(&builder->columns[i]);
     free(builder->columns);
     free(builder->vectors);
-    *builder = (ig_builder){0};
+    *builder = (ig_builder){};
 }

@@ -28,7 +28,7 @@ int64_t ig_steady_now(void)
 void ig_sleep(int64_t duration)
 {
     struct timespec time = {duration / IG_SECOND, duration % IG_SECOND * 1000};
-    nanosleep(&time, NULL);
+    nanosleep(&time, nullptr);
 }
 
 ig_date ig_date_of(int32_t days)
@@ -77,7 +77,7 @@ size_t ig_format_time(int64_t time, char out[INGEST_TEXT_SIZE])
 
 bool ig_parse_time(const char *text, int64_t *time)
 {
-    struct tm parts = {0};
+    struct tm parts = {};
     const char *at = strptime(text, "%Y-%m-%d", &parts);
     if (!at)
         return false;

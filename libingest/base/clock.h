@@ -4,11 +4,11 @@
 
 #include <ingest/batch.h>
 
-#define IG_MILLISECOND INT64_C(1000)
-#define IG_SECOND (1000 * IG_MILLISECOND)
-#define IG_MINUTE (60 * IG_SECOND)
-#define IG_HOUR (60 * IG_MINUTE)
-#define IG_DAY (24 * IG_HOUR)
+constexpr int64_t IG_MILLISECOND = 1000;
+constexpr int64_t IG_SECOND = 1000 * IG_MILLISECOND;
+constexpr int64_t IG_MINUTE = 60 * IG_SECOND;
+constexpr int64_t IG_HOUR = 60 * IG_MINUTE;
+constexpr int64_t IG_DAY = 24 * IG_HOUR;
 
 typedef struct ig_date {
     int year, month, day;

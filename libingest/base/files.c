@@ -8,7 +8,7 @@ ingest_status ig_file_read(const ingest_storage *storage, const char *path, inge
                            ingest_error *err)
 {
     void *reader;
-    IG_TRY(storage->vtable->open(storage->self, path, NULL, 0, &reader, err));
+    IG_TRY(storage->vtable->open(storage->self, path, nullptr, 0, &reader, err));
     ingest_status status = INGEST_OK;
     size_t start = out->size;
     for (size_t want = FIRST_READ; status == INGEST_OK; want *= 4) {
@@ -21,7 +21,7 @@ ingest_status ig_file_read(const ingest_storage *storage, const char *path, inge
         if (got < want)
             break;
     }
-    ingest_status closed = storage->vtable->close(reader, status == INGEST_OK ? err : NULL);
+    ingest_status closed = storage->vtable->close(reader, status == INGEST_OK ? err : nullptr);
     return status == INGEST_OK ? closed : status;
 }
 

@@ -3,9 +3,8 @@
 #include <string.h>
 
 static ingest_status read_bytes(void *self, uint64_t offset, void *data, size_t size, size_t *got,
-                                ingest_error *err)
+                                ingest_error *)
 {
-    (void)err;
     const ingest_buffer *bytes = self;
     size_t left = offset < bytes->size ? bytes->size - offset : 0;
     *got = size < left ? size : left;

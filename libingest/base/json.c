@@ -38,7 +38,7 @@ void ig_json_string(ingest_buffer *out, const char *text, size_t size)
         if (at == size)
             break;
         static const char short_forms[] = "\"\\\n\r\t";
-        const char *special = text[at] ? strchr(short_forms, text[at]) : NULL;
+        const char *special = text[at] ? strchr(short_forms, text[at]) : nullptr;
         if (special)
             ig_buffer_add(out, (char[]){'\\', "\"\\nrt"[special - short_forms]}, 2);
         else
@@ -65,12 +65,12 @@ void ig_json_time(ingest_buffer *out, const char *key, int64_t time)
 {
     char text[INGEST_TEXT_SIZE];
     ig_format_time(time, text);
-    ig_json_text(out, key, time ? text : NULL);
+    ig_json_text(out, key, time ? text : nullptr);
 }
 
 cJSON *ig_json_get(const cJSON *object, const char *key)
 {
-    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : nullptr;
 }
 
 const char *ig_json_get_text(const cJSON *object, const char *key)
@@ -82,7 +82,7 @@ int64_t ig_json_get_int(const cJSON *object, const char *key)
 {
     const cJSON *item = ig_json_get(object, key);
     if (cJSON_IsString(item) || cJSON_IsRaw(item))
-        return strtoll(item->valuestring, NULL, 10);
+        return strtoll(item->valuestring, nullptr, 10);
     return cJSON_IsNumber(item) && fabs(item->valuedouble) < 0x1p63 ? (int64_t)item->valuedouble
                                                                     : 0;
 }

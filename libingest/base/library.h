@@ -8,7 +8,7 @@
 #include <ingest/common.h>
 
 /* For a list of F(prefix, name): a struct's pointer to each function, and all their names. */
-#define IG_FUNCTION_SLOT(prefix, name) __typeof__(prefix##name) *(name);
+#define IG_FUNCTION_SLOT(prefix, name) typeof(prefix##name) *(name);
 #define IG_FUNCTION_NAME(prefix, name) #prefix #name "\0"
 
 /* Fill the struct `slots` with the functions of `file`, which stays loaded. */

@@ -31,7 +31,7 @@ static bool grow(ig_map *map)
 
 void *ig_map_get(const ig_map *map, const char *key)
 {
-    return map->count ? find(map, key, XXH3_64bits(key, strlen(key)))->value : NULL;
+    return map->count ? find(map, key, XXH3_64bits(key, strlen(key)))->value : nullptr;
 }
 
 bool ig_map_put(ig_map *map, const char *key, const void *value)
@@ -48,5 +48,5 @@ bool ig_map_put(ig_map *map, const char *key, const void *value)
 void ig_map_free(ig_map *map)
 {
     free(map->slots);
-    *map = (ig_map){0};
+    *map = (ig_map){};
 }

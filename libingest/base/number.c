@@ -36,7 +36,7 @@ size_t ig_format_long(int64_t value, char out[IG_NUMBER_SIZE])
 double ig_strtod(const char *text, char **end)
 {
     /* The C locale is a static object, so this allocates nothing. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
     double value = strtod_l(text, end, plain);
     freelocale(plain);
     return value;
@@ -85,12 +85,12 @@ size_t ig_format_double(double value, char out[IG_NUMBER_SIZE])
     size_t exact_size = format_many_digits(value, scale ? scale - 1 : 0, out);
     if (exact_size)
         return exact_size;
-    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
     locale_t host = uselocale(plain);
     int size = 0;
     for (int precision = 15; precision <= 17; precision++) {
         size = snprintf(out, IG_NUMBER_SIZE, "%.*g", precision, value);
-        if (strtod(out, NULL) == value)
+        if (strtod(out, nullptr) == value)
             break;
     }
     uselocale(host);

@@ -15,7 +15,7 @@ static void *run_lane(void *argument)
 {
     lane_thread *lane = argument;
     lane->work(lane->context, lane->lane);
-    return NULL;
+    return nullptr;
 }
 
 void ig_parallel(unsigned lanes, void (*work)(void *context, unsigned lane), void *context)
@@ -24,7 +24,7 @@ void ig_parallel(unsigned lanes, void (*work)(void *context, unsigned lane), voi
     unsigned started = 1;
     for (; started < lanes && started < INGEST_MAX_LANES; started++) {
         threads[started] = (lane_thread){.work = work, .context = context, .lane = started};
-        if (!ig_task_start(&threads[started].task, NULL, run_lane, &threads[started]))
+        if (!ig_task_start(&threads[started].task, nullptr, run_lane, &threads[started]))
             break;
     }
     work(context, 0);
@@ -39,9 +39,8 @@ typedef struct loop {
     void *context;
 } loop;
 
-static void draw_indexes(void *context, unsigned lane)
+static void draw_indexes(void *context, unsigned)
 {
-    (void)lane;
     loop *shared = context;
     for (size_t index; (index = atomic_fetch_add(&shared->next, 1)) < shared->count;)
         shared->work(shared->context, index);

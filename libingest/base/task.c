@@ -10,8 +10,8 @@ bool ig_task_start(ig_task *task, atomic_int *budget, void *(*work)(void *), voi
         sigset_t host;
         sigfillset(&all);
         pthread_sigmask(SIG_SETMASK, &all, &host);
-        started = pthread_create(&task->thread, NULL, work, context) == 0;
-        pthread_sigmask(SIG_SETMASK, &host, NULL);
+        started = pthread_create(&task->thread, nullptr, work, context) == 0;
+        pthread_sigmask(SIG_SETMASK, &host, nullptr);
     }
     if (!started && budget)
         atomic_fetch_add(budget, 1);
@@ -24,7 +24,7 @@ void ig_task_join(ig_task *task)
 {
     if (!task->started)
         return;
-    pthread_join(task->thread, NULL);
+    pthread_join(task->thread, nullptr);
     if (task->budget)
         atomic_fetch_add(task->budget, 1);
     task->started = false;

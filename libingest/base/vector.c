@@ -1,8 +1,8 @@
 #include "base/vector.h"
 
 /* A set bit puts its place in the byte after those of the set bits below it. */
-#define PLACE(bits, place)                     \
-    ((uint64_t)((bits) >> (place)&1) * (place) \
+#define PLACE(bits, place)                       \
+    ((uint64_t)((bits) >> (place) & 1) * (place) \
      << 8 * __builtin_popcount((bits) & ((1 << (place)) - 1)))
 #define PLACES(bits)                                                                      \
     (PLACE(bits, 1) | PLACE(bits, 2) | PLACE(bits, 3) | PLACE(bits, 4) | PLACE(bits, 5) | \

@@ -4,7 +4,6 @@
 
 #include "base/inline.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -115,10 +115,10 @@ static void number_lines(cursor *text, cJSON *item)
 static ingest_status refuse_repeats(const ig_document *document, const cJSON *item,
                                     ingest_error *err)
 {
-    ig_map seen = {0};
+    ig_map seen = {};
     ingest_status status = INGEST_OK;
     for (const cJSON *child = item->child; child && status == INGEST_OK; child = child->next) {
-        const cJSON *first = child->string ? ig_map_get(&seen, child->string) : NULL;
+        const cJSON *first = child->string ? ig_map_get(&seen, child->string) : nullptr;
         if (first) {
             ingest_fail(err, INGEST_ERR_CONFIG, "\"%s\" is given twice, first on line %d",
                         child->string, first->valueint);
@@ -164,7 +164,7 @@ static ingest_status parse(ig_document *document, const char *text, size_t size,
 
 ingest_status ig_document_read(ig_document *document, ingest_error *err)
 {
-    ingest_buffer text = {0};
+    ingest_buffer text = {};
     ingest_status status = read_file(document->path, &text, err);
     if (status == INGEST_OK)
         status = parse(document, text.data, text.size, err);
@@ -201,7 +201,7 @@ static ingest_status expand_variable(ig_document *document, const char **at, ing
 ingest_status ig_document_text(ig_document *document, const cJSON *item, const char **text,
                                bool *unset, ingest_error *err)
 {
-    ingest_buffer out = {0};
+    ingest_buffer out = {};
     ingest_status status = INGEST_OK;
     *unset = false;
     for (const char *at = item->valuestring; *at && status == INGEST_OK;) {
@@ -241,7 +241,7 @@ static void hide_variables(const ig_document *document, ingest_error *err)
     *err->message = '\0';
     for (const char *at = shown.message; *at;) {
         size_t longest = 0;
-        const char *name = NULL;
+        const char *name = nullptr;
         for (size_t i = 0; i < document->variables.count; i++) {
             const char *value = getenv(document->variables.items[i]);
             size_t size = value ? value_at(shown.message, at, value) : 0;
@@ -273,7 +273,7 @@ static const cJSON *first_named(const cJSON *object, const char *message)
         if (cJSON_IsObject(columns) && quote - message >= 7 && ig_starts_with(quote - 7, "column "))
             return columns;
     }
-    return NULL;
+    return nullptr;
 }
 
 ingest_status ig_document_blame(const ig_document *document, const cJSON *item,

@@ -42,7 +42,7 @@ static const ig_option top_options[] = {
      .section = &ig_log_section,
      .choices = "email webhook command",
      .help = "Who is told when something goes wrong"},
-    {0},
+    {},
 };
 
 static const ig_option limits_options[] = {
@@ -53,7 +53,7 @@ static const ig_option limits_options[] = {
     {LIMIT(unpack_ratio, 1000000000), .fallback = "1000",
      .help = "Unpacked bytes for each packed byte, past the first 64 MiB"},
     {LIMIT(members, 1000000000), .fallback = "100000", .help = "Files in one zip or tar"},
-    {0},
+    {},
 };
 
 static const ig_option rule_options[] = {
@@ -106,7 +106,7 @@ static const ig_option rule_options[] = {
      .help = "What a column that the table lacks does"},
     {RULE(on_mismatch, ENUM), .choices = "reject rescue", .implied = "reject",
      .help = "What a value that does not fit a declared type does"},
-    {0},
+    {},
 };
 
 static const ig_option column_options[] = {
@@ -116,7 +116,7 @@ static const ig_option column_options[] = {
     {COLUMN(null_values, TEXTS), .help = "Values that mean null in this column"},
     {COLUMN(required, FLAG), .implied = "false", .help = "Reject a file with a row that lacks it"},
     {COLUMN(drop, FLAG), .implied = "false", .help = "Leave it out of the table"},
-    {0},
+    {},
 };
 
 /* In a section with `types`, "type" comes first. */
@@ -135,7 +135,7 @@ static const ig_option sink_options[] = {
      .help = "What is written; raw is the bytes as they came"},
     {SINK(partition_by, TEXTS), .types = "delta",
      .help = "Columns to partition by; a timestamp partitions by its day"},
-    {0},
+    {},
 };
 
 static const ig_option log_options[] = {
@@ -158,7 +158,7 @@ static const ig_option log_options[] = {
      .help = "A program and its arguments; it gets the alert as JSON on standard input"},
     {LOG(on, TEXTS), .types = "email webhook command", .stand_in = "failed",
      .choices = "failed rejected unmatched drift late", .help = "What to tell; by default all"},
-    {0},
+    {},
 };
 
 const ig_section ig_top_section = {"Top level", sizeof(ig_settings), top_options};

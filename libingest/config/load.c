@@ -194,7 +194,7 @@ static ingest_status load_value(ig_document *document, const ig_option *option, 
 static ingest_status load_member(ig_document *document, const ig_section *section, const char *type,
                                  const cJSON *member, void *object, ingest_error *err)
 {
-    const ig_option *found = NULL;
+    const ig_option *found = nullptr;
     for (const ig_option *option = section->options; option->name; option++)
         if (strcmp(option->name, member->string) == 0 &&
             (!found || !fits(found, member) || !ig_option_applies(found, type)))
@@ -226,7 +226,7 @@ static ingest_status load_object(ig_document *document, const ig_section *sectio
 static ingest_status add_rule(ig_document *document, const cJSON *json, ingest_engine *engine,
                               ingest_error *err)
 {
-    ingest_rule rule = {0};
+    ingest_rule rule = {};
     IG_TRY(load_object(document, &ig_rule_section, json, &rule, err));
     if (rule.name && !rule.match && !rule.match_any && !rule.regex)
         return ingest_fail(err, INGEST_ERR_CONFIG, "rule \"%s\": \"match\" or \"regex\" is missing",
@@ -237,7 +237,7 @@ static ingest_status add_rule(ig_document *document, const cJSON *json, ingest_e
 static ingest_status add_log(ig_document *document, const ig_option *list, const cJSON *json,
                              ingest_engine *engine, ingest_error *err)
 {
-    ingest_log_options log = {0};
+    ingest_log_options log = {};
     int index;
     IG_TRY(load_object(document, &ig_log_section, json, &log, err));
     if (log.type)
@@ -252,7 +252,7 @@ static ingest_status add_parts(ig_document *document, const ig_option *list, ing
     if (list->required && (!parts || !parts->child))
         return ingest_fail(err, INGEST_ERR_CONFIG, "\"%s\" is %s (%s)", list->name,
                            parts ? "an empty list" : "missing", list->help);
-    for (const cJSON *part = parts ? parts->child : NULL; part; part = part->next) {
+    for (const cJSON *part = parts ? parts->child : nullptr; part; part = part->next) {
         ingest_status status = list->section == &ig_rule_section
                                    ? add_rule(document, part, engine, err)
                                    : add_log(document, list, part, engine, err);
@@ -268,7 +268,7 @@ static ingest_status build(ig_document *document, unsigned flags, ingest_engine 
     ig_settings settings = {.options = {.probe_writers = flags & INGEST_CONFIG_PROBE_WRITERS}};
     IG_TRY(load_object(document, &ig_top_section, document->root, &settings, err));
     settings.options.struct_size = sizeof settings.options;
-    settings.options.audit = ig_json_get(document->root, "audit") ? "" : NULL;
+    settings.options.audit = ig_json_get(document->root, "audit") ? "" : nullptr;
     settings.options.base =
         ig_arena_copy(&document->arena, document->path, (size_t)(name - document->path));
     IG_TRY(ig_arena_status(&document->arena, err));
@@ -288,8 +288,8 @@ static ingest_status build(ig_document *document, unsigned flags, ingest_engine 
 ingest_status ingest_open_config(const char *path, unsigned flags, ingest_engine **engine,
                                  ingest_error *err)
 {
-    *engine = NULL;
-    ingest_error failure = {0};
+    *engine = nullptr;
+    ingest_error failure = {};
     ig_document document = {.path = path, .check_only = flags & INGEST_CONFIG_CHECK_ONLY};
     ingest_status status = ig_document_read(&document, &failure);
     if (status == INGEST_OK) {
@@ -299,7 +299,7 @@ ingest_status ingest_open_config(const char *path, unsigned flags, ingest_engine
     ig_document_free(&document);
     if (status != INGEST_OK) {
         ingest_close(*engine);
-        *engine = NULL;
+        *engine = nullptr;
         if (err)
             *err = failure;
     }

@@ -47,7 +47,7 @@ const char *ig_below(const char *location, const char *folder)
 {
     size_t size = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
     if (strncmp(location, folder, size) != 0 || (location[size] && location[size] != '/'))
-        return NULL;
+        return nullptr;
     return location + size + (location[size] == '/');
 }
 
@@ -55,7 +55,7 @@ const char *ig_below(const char *location, const char *folder)
 static char *normalise(char *path)
 {
     if (!path)
-        return NULL;
+        return nullptr;
     char *end = path;
     for (const char *part = path; *(part += strspn(part, "/"));) {
         size_t size = strcspn(part, "/");
@@ -79,14 +79,14 @@ const char *ig_real_location(ig_arena *arena, const char *location)
         return location;
     char *existing = ig_arena_text(arena, location);
     if (!existing)
-        return NULL;
+        return nullptr;
     for (char *end = strchr(existing, '\0'); end != existing; end = strrchr(existing, '/')) {
         *end = '\0';
         char real[PATH_MAX];
         if (realpath(existing, real))
             return normalise(ig_arena_join(arena, real, location + (end - existing)));
         if (errno == ENOMEM)
-            return NULL;
+            return nullptr;
     }
     return location;
 }
@@ -100,7 +100,7 @@ ingest_status ig_set_base(ingest_engine *engine, const char *base, ingest_error 
         return ig_fail_errno(err, errno, "find", "the working directory");
     /* With links followed, ".." in a relative path means what it does to a shell in that folder. */
     const char *path = ig_arena_join(&engine->arena, here, base ? base : "");
-    path = path ? ig_real_location(&engine->arena, path) : NULL;
+    path = path ? ig_real_location(&engine->arena, path) : nullptr;
     engine->base = normalise(ig_arena_text(&engine->arena, path));
     return engine->base ? INGEST_OK : ig_no_memory(err);
 }
@@ -202,7 +202,7 @@ const char *ig_short_location(ingest_engine *engine, const char *location)
     if (!rest) {
         const char *real = ig_real_location(&engine->arena, location);
         if (!real)
-            return NULL;
+            return nullptr;
         rest = ig_below(real, engine->base);
     }
     return !rest ? location : *rest ? rest : ".";

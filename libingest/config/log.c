@@ -10,7 +10,7 @@
 static ingest_status add_named(ingest_engine *engine, const char *type, const char *detail,
                                ingest_audit_log log, ingest_error *err)
 {
-    const char *name = detail ? ig_arena_format(&engine->arena, "%s:%s", type, detail) : NULL;
+    const char *name = detail ? ig_arena_format(&engine->arena, "%s:%s", type, detail) : nullptr;
     if (name)
         return ingest_add_audit_log(engine, name, log, err);
     log.vtable->destroy(log.self);
@@ -43,7 +43,7 @@ static ingest_status add_table(ingest_engine *engine, const ingest_log_options *
 static ingest_status hash_destination(const ingest_log_options *options, char hash[IG_SHA256_SIZE],
                                       ingest_error *err)
 {
-    ingest_buffer text = {0};
+    ingest_buffer text = {};
     if (options->to)
         ig_url_public(options->url, &text);
     else

@@ -95,13 +95,13 @@ static ingest_status assemble(ingest_engine *engine, ig_settings *settings, inge
 ingest_status ingest_open(const char *inbox, const ingest_options *options, ingest_engine **engine,
                           ingest_error *err)
 {
-    *engine = NULL;
+    *engine = nullptr;
     ig_settings settings = {.inbox = inbox};
     if (options) {
         IG_TRY(ig_options_check_size(options, err));
         ig_sized_copy(&settings.options, sizeof settings.options, options);
     }
-    ingest_engine *made = NULL;
+    ingest_engine *made = nullptr;
     ingest_status status = ig_engine_new(&made, err);
     status = adopt_storages(made, &settings.options, status, err);
     if (status == INGEST_OK)

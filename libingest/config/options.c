@@ -11,7 +11,7 @@
 static const char *next_word(const char *words)
 {
     words += strcspn(words, " ");
-    return *words ? words + 1 : NULL;
+    return *words ? words + 1 : nullptr;
 }
 
 int ig_word_index(const char *words, const char *word)
@@ -112,7 +112,7 @@ static ingest_status own_texts(ig_arena *arena, const ig_option *option, const c
 static ingest_status own_number(const ig_option *option, int64_t *number, ingest_error *err)
 {
     if (!*number && option->fallback)
-        *number = strtoll(option->fallback, NULL, 10);
+        *number = strtoll(option->fallback, nullptr, 10);
     if (*number < option->min || *number > option->max)
         return ig_option_out_of_range(option, err);
     return INGEST_OK;
@@ -120,7 +120,7 @@ static ingest_status own_number(const ig_option *option, int64_t *number, ingest
 
 static ingest_status check_enum(const ig_option *option, const int *value, ingest_error *err)
 {
-    const char *word = *value < 0 ? NULL : option->choices;
+    const char *word = *value < 0 ? nullptr : option->choices;
     for (int i = 0; word && i < *value; i++)
         word = next_word(word);
     return word ? INGEST_OK
@@ -209,7 +209,7 @@ static bool key_applies(const ig_section *section, const char *key, const char *
 ingest_status ig_options_own(ig_arena *arena, const ig_section *section, void *object,
                              ingest_error *err)
 {
-    const char *type = NULL;
+    const char *type = nullptr;
     for (const ig_option *option = section->options; option->name; option++) {
         if (option->kind == IG_OPTION_PARTS)
             continue;

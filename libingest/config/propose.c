@@ -60,7 +60,7 @@ static const char *loadable_extension(const char *name, size_t size)
     for (size_t i = 0; i < IG_COUNT(extensions); i++)
         if (ig_ends_with_fold(name, size, extensions[i]))
             return extensions[i];
-    return NULL;
+    return nullptr;
 }
 
 static char *lower_case(char *text)
@@ -129,13 +129,13 @@ static const char *name_rule(ig_arena *arena, ig_map *taken, const family *found
         name = ig_arena_format(arena, "%s_%s", stem, found->extension + 1);
     while (name && ig_map_get(taken, name))
         name = ig_arena_format(arena, "%s_%zu", name, taken->count + 1);
-    return ig_map_put(taken, name, found) ? name : NULL;
+    return ig_map_put(taken, name, found) ? name : nullptr;
 }
 
 /* As a config's text, in which "${" would start a variable. */
 static void write_text(ingest_buffer *out, const char *text)
 {
-    ingest_buffer escaped = {0};
+    ingest_buffer escaped = {};
     ig_buffer_text(&escaped, "");
     for (; *text; text++)
         ig_buffer_format(&escaped, ig_starts_with(text, "${") ? "$%c" : "%c", *text);
@@ -147,7 +147,7 @@ static void write_text(ingest_buffer *out, const char *text)
 static ingest_status write_config(survey *seen, const char *inbox, ingest_buffer *out,
                                   ingest_error *err)
 {
-    ig_map taken = {0};
+    ig_map taken = {};
     ig_buffer_text(out, "{\n  \"inbox\": ");
     write_text(out, inbox);
     ig_buffer_text(out, ",\n  \"rules\": [");
@@ -169,7 +169,7 @@ static ingest_status propose(ingest_engine *engine, const char *inbox, survey *s
                              ingest_buffer *out, ingest_error *err)
 {
     const ingest_storage *storage = engine->inbox.storage;
-    IG_TRY(storage->vtable->list(storage->self, engine->inbox.path, NULL, INGEST_LIST_RECURSIVE,
+    IG_TRY(storage->vtable->list(storage->self, engine->inbox.path, nullptr, INGEST_LIST_RECURSIVE,
                                  note_file, seen, err));
     if (!seen->families.count)
         return ingest_fail(

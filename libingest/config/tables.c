@@ -37,14 +37,14 @@ ingest_status ig_sink_parse(const char *text, ingest_sink_options *options, inge
 static const char *keep_text(ig_arena *arena, ingest_buffer *text)
 {
     arena->failed |= text->failed;
-    const char *copy = text->failed ? NULL : ig_arena_copy(arena, text->data, text->size);
+    const char *copy = text->failed ? nullptr : ig_arena_copy(arena, text->data, text->size);
     ingest_buffer_free(text);
     return copy;
 }
 
 static const char *describe_options(ig_arena *arena, const ingest_sink_options *options)
 {
-    ingest_buffer text = {0};
+    ingest_buffer text = {};
     ig_buffer_format(&text, "%s %s %s", options->type,
                      options->format ? options->format : "parquet",
                      options->url ? options->url + ig_scheme_length(options->url) : "");
@@ -58,7 +58,7 @@ static ingest_status plan_postgres(ingest_engine *engine, table_plan *plan, inge
     if (!ig_is_postgres_url(plan->options.url))
         return ingest_fail(err, INGEST_ERR_CONFIG,
                            "in \"sink\": \"url\" must start with postgresql://");
-    ingest_buffer name = {0};
+    ingest_buffer name = {};
     ig_buffer_text(&name, "postgres:");
     ig_url_public(plan->options.url, &name);
     ig_buffer_format(&name, "#%s", plan->options.table);
@@ -141,7 +141,7 @@ ingest_status ig_table_for_rule(ingest_engine *engine, const ingest_rule *rule, 
     };
     if (rule->sink_options)
         plan.options = *rule->sink_options;
-    if (rule->sink && ig_sink_parse(rule->sink, &plan.options, NULL) != INGEST_OK) {
+    if (rule->sink && ig_sink_parse(rule->sink, &plan.options, nullptr) != INGEST_OK) {
         *table = ig_engine_table(engine, rule->sink);
         return *table ? INGEST_OK : ig_sink_parse(rule->sink, &plan.options, err);
     }
@@ -156,7 +156,7 @@ ingest_status ig_table_for_rule(ingest_engine *engine, const ingest_rule *rule, 
     *table = same ? same->table : ig_engine_table(engine, plan.name);
     if (*table)
         return INGEST_OK;
-    ingest_sink sink = {0};
+    ingest_sink sink = {};
     IG_TRY(open_table(engine, &plan, &sink, err));
     IG_TRY(ingest_add_sink(engine, plan.name, sink, err));
     *table = plan.zone.table = ig_engine_table(engine, plan.name);

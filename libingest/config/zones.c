@@ -15,16 +15,16 @@ static const char *harm(const ig_zone *outer, const ig_zone *inner)
     case IG_ZONE_TABLE:
         return "a table's folder holds only the table, and vacuum deletes from it";
     case IG_ZONE_ARCHIVE:
-        return inner->kind == IG_ZONE_OTHER ? NULL : "archived files could land in it";
+        return inner->kind == IG_ZONE_OTHER ? nullptr : "archived files could land in it";
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
 static ingest_status check_pair(const ig_zone *outer, const ig_zone *inner, ingest_error *err)
 {
     const char *rest = ig_below(inner->location, outer->location);
-    const char *why = rest ? harm(outer, inner) : NULL;
+    const char *why = rest ? harm(outer, inner) : nullptr;
     if (!why)
         return INGEST_OK;
     return ingest_fail(err, INGEST_ERR_CONFIG, "%s is %s %s: %s; put them side by side",
@@ -70,5 +70,5 @@ const ig_zone *ig_zone_find(const ingest_engine *engine, const char *identity)
         if (zone->identity && strcmp(zone->identity, identity) == 0)
             return zone;
     }
-    return NULL;
+    return nullptr;
 }

@@ -25,7 +25,7 @@ void ig_tally_add(ig_tally *tally, const char *check, ingest_status status,
                   const ingest_error *failure)
 {
     if (tally->report)
-        tally->report(tally->context, check, status == INGEST_OK ? NULL : failure->message);
+        tally->report(tally->context, check, status == INGEST_OK ? nullptr : failure->message);
     if (status != INGEST_OK && tally->status == INGEST_OK)
         tally->status =
             ingest_fail(tally->err, INGEST_ERR_FILES, "%s: %s", check, failure->message);
@@ -35,7 +35,7 @@ static void *run_racer(void *self)
 {
     racer *one = self;
     one->status = one->work(one->context, &one->failure);
-    return NULL;
+    return nullptr;
 }
 
 ingest_status ig_race(ingest_status (*work)(void *context, ingest_error *err),
@@ -45,11 +45,11 @@ ingest_status ig_race(ingest_status (*work)(void *context, ingest_error *err),
     size_t started = 0;
     for (; started < IG_RACERS; started++) {
         racers[started] = (racer){.work = work, .context = contexts[started]};
-        if (pthread_create(&racers[started].thread, NULL, run_racer, &racers[started]) != 0)
+        if (pthread_create(&racers[started].thread, nullptr, run_racer, &racers[started]) != 0)
             break;
     }
     for (size_t i = 0; i < started; i++)
-        pthread_join(racers[i].thread, NULL);
+        pthread_join(racers[i].thread, nullptr);
     MUST_HOLD(started == IG_RACERS, "cannot start a thread");
     for (size_t i = 0; i < started; i++)
         MUST_HOLD(racers[i].status == INGEST_OK, "%s", racers[i].failure.message);

@@ -6,17 +6,21 @@
 
 #define PICK(array, n) (array)[(size_t)(n) % (sizeof(array) / sizeof((array)[0]))]
 
-#define COLUMNS(count_type)                                                                      \
-    {                                                                                            \
-        {.name = "added", .type = INGEST_DATE}, {.name = "id", .type = INGEST_LONG},             \
-            {.name = "select", .type = INGEST_STRING}, {.name = "Größe", .type = INGEST_DOUBLE}, \
-            {.name = "flag", .type = INGEST_BOOLEAN}, {.name = "Count", .type = (count_type)},   \
-            {.name = "day", .type = INGEST_DATE}, {.name = "time", .type = INGEST_TIMESTAMP},    \
-            {.name = "price", .type = INGEST_DECIMAL, .precision = 9, .scale = 2},               \
-            {.name = "total", .type = INGEST_DECIMAL, .precision = 38, .scale = 10},             \
-            {.name = INGEST_SOURCE_FILE, .type = INGEST_STRING},                                 \
-            {.name = INGEST_LOAD_ID, .type = INGEST_LONG},                                       \
-            {.name = INGEST_INGESTED_AT, .type = INGEST_TIMESTAMP},                              \
+#define COLUMNS(count_type)                                                      \
+    {                                                                            \
+        {.name = "added", .type = INGEST_DATE},                                  \
+        {.name = "id", .type = INGEST_LONG},                                     \
+        {.name = "select", .type = INGEST_STRING},                               \
+        {.name = "Größe", .type = INGEST_DOUBLE},                                \
+        {.name = "flag", .type = INGEST_BOOLEAN},                                \
+        {.name = "Count", .type = (count_type)},                                 \
+        {.name = "day", .type = INGEST_DATE},                                    \
+        {.name = "time", .type = INGEST_TIMESTAMP},                              \
+        {.name = "price", .type = INGEST_DECIMAL, .precision = 9, .scale = 2},   \
+        {.name = "total", .type = INGEST_DECIMAL, .precision = 38, .scale = 10}, \
+        {.name = INGEST_SOURCE_FILE, .type = INGEST_STRING},                     \
+        {.name = INGEST_LOAD_ID, .type = INGEST_LONG},                           \
+        {.name = INGEST_INGESTED_AT, .type = INGEST_TIMESTAMP},                  \
     }
 
 static const ingest_column with_long[] = COLUMNS(INGEST_LONG);
@@ -123,7 +127,7 @@ const ingest_batch *ig_sample_fill(ig_sample *sample, const ingest_schema *schem
             put_value(column, ids[row], values, sample->columns[i].text, row);
         }
         sample->vectors[i] =
-            (ingest_vector){nulls, nulls ? validity : NULL, values, sample->columns[i].text,
+            (ingest_vector){nulls, nulls ? validity : nullptr, values, sample->columns[i].text,
                             one_load && is_lineage(column)};
     }
     sample->batch = (ingest_batch){schema, rows, sample->vectors};
@@ -139,7 +143,7 @@ static ingest_status check_value(const ingest_batch *expected, size_t column,
     size_t wanted_size, size = 0;
     const char *wanted = ingest_batch_text(expected, column, 0, scratch[0], &wanted_size);
     const char *text =
-        found < 0 ? NULL : ingest_batch_text(batch, (size_t)found, row, scratch[1], &size);
+        found < 0 ? nullptr : ingest_batch_text(batch, (size_t)found, row, scratch[1], &size);
     MUST_HOLD(!text || batch->schema->columns[found].type == kind->type,
               "column \"%s\" came back with another type", kind->name);
     MUST_HOLD(text && wanted ? size == wanted_size && memcmp(text, wanted, size) == 0

@@ -18,7 +18,7 @@ typedef struct ig_sample {
     ingest_vector vectors[IG_SAMPLE_COLUMNS];
     struct {
         uint8_t validity[IG_LOAD_ROWS / 8];
-        _Alignas(16) unsigned char values[IG_LOAD_ROWS * 16];
+        alignas(16) unsigned char values[IG_LOAD_ROWS * 16];
         char text[IG_LOAD_ROWS * 32];
     } columns[IG_SAMPLE_COLUMNS];
 } ig_sample;

@@ -18,7 +18,8 @@ static ingest_status check_receipts(ig_sink_fixture *table, ingest_error *err)
     }
     for (int number = 1; number <= 3; number++)
         MUST(ig_drive_expect_receipt(sink, number, err));
-    MUST_HOLD(sink->slots.receipt(sink->self, ig_drive_id_of(4), &sink->stored, NULL) != INGEST_OK,
+    MUST_HOLD(sink->slots.receipt(sink->self, ig_drive_id_of(4), &sink->stored, nullptr) !=
+                  INGEST_OK,
               "there is a receipt that was never committed");
     return ig_drive_expect_table(sink, &ig_first_schema, 0, err);
 }
@@ -140,8 +141,8 @@ static ingest_status check_partial_scans(ig_sink_fixture *table, ingest_error *e
     ig_driver *sink = table->handles;
     MUST(ig_drive_commit_loads(sink, 3, err));
     MUST(ig_drive_look(sink, err));
-    ingest_selection third = {INGEST_SELECT_LOADS, &(int64_t){3}, 1, NULL};
-    unsigned counts[IG_MOST_LOADS * IG_LOAD_ROWS] = {0};
+    ingest_selection third = {INGEST_SELECT_LOADS, &(int64_t){3}, 1, nullptr};
+    unsigned counts[IG_MOST_LOADS * IG_LOAD_ROWS] = {};
     MUST(sink->slots.scan(sink->self, &third, err));
     MUST(ig_drive_count_rows(sink, &ig_first_schema, counts, err));
     for (int row = 0; row < IG_LOAD_ROWS; row++)
@@ -211,7 +212,7 @@ static ingest_status check_upkeep(ig_sink_fixture *table, ingest_error *err)
     }
     MUST(ig_drive_look(sink, err));
     if (sink->slots.vacuum)
-        MUST(sink->slots.vacuum(sink->self, 0, &(int64_t){0}, err));
+        MUST(sink->slots.vacuum(sink->self, 0, &(int64_t){}, err));
     MUST(ig_drive_expect_receipt(sink, 1, err));
     return ig_drive_expect_table(sink, &ig_first_schema, LOAD(4) - 2, err);
 }
@@ -248,7 +249,7 @@ ingest_status ingest_check_sink(ingest_open_sink_fn open, unsigned flags, ingest
     ig_tally tally = {report, context, err, INGEST_OK};
     for (size_t i = 0; i < sizeof checks / sizeof *checks; i++) {
         snprintf(table->name, sizeof table->name, "check%zu", i);
-        ingest_error failure = {0};
+        ingest_error failure = {};
         const ig_driver *sink = table->handles;
         ingest_status status = ig_drive_reopen(table, table->handles, &failure);
         unsigned offers = (flags & INGEST_CHECK_ONE_HANDLE ? 0 : NEEDS_HANDLES) |

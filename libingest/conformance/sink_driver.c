@@ -42,7 +42,7 @@ ingest_status ig_drive_reopen(const ig_sink_fixture *table, ig_driver *sink, ing
 
 ingest_status ig_drive_look(ig_driver *sink, ingest_error *err)
 {
-    sink->head = (ingest_head){0};
+    sink->head = (ingest_head){};
     return sink->slots.head(sink->self, &sink->head, err);
 }
 
@@ -119,7 +119,7 @@ ingest_status ig_drive_write_load(ig_driver *sink, int load, ingest_error *err)
 ingest_status ig_drive_commit_as(ig_driver *sink, const ingest_receipt *receipt, ingest_error *err)
 {
     if (sink->slots.flags & INGEST_SINK_PARALLEL && !ig_drive_is_raw(sink))
-        MUST(write_rows(sink, NULL, 0, err));
+        MUST(write_rows(sink, nullptr, 0, err));
     return sink->slots.commit(sink->self, receipt, err);
 }
 
@@ -195,7 +195,7 @@ ingest_status ig_drive_expect_table(ig_driver *sink, const ingest_schema *schema
     MUST(expect_columns(sink, schema, err));
     if (!sink->slots.scan || ig_drive_is_raw(sink))
         return INGEST_OK;
-    unsigned counts[IG_MOST_LOADS * IG_LOAD_ROWS] = {0};
+    unsigned counts[IG_MOST_LOADS * IG_LOAD_ROWS] = {};
     MUST(sink->slots.scan(sink->self, &everything, err));
     MUST(ig_drive_count_rows(sink, schema, counts, err));
     for (int id = 0; id < IG_MOST_LOADS * IG_LOAD_ROWS; id++)
@@ -208,7 +208,7 @@ ingest_status ig_drive_expect_table(ig_driver *sink, const ingest_schema *schema
 ingest_status ig_drive_rewrite(ig_driver *sink, ingest_select what, int64_t leaving,
                                const ingest_schema *before, ingest_error *err)
 {
-    ingest_selection selection = {what, &leaving, leaving != 0, NULL};
+    ingest_selection selection = {what, &leaving, leaving != 0, nullptr};
     MUST(sink->slots.take(sink->self, &selection, err));
     while (!ig_drive_is_raw(sink)) {
         const ingest_batch *batch;

@@ -18,9 +18,9 @@ static ingest_status a_file_is_invisible_until_finished(ig_site *s, ingest_error
     MUST(s->slots->append(s->writer, "one ", 4, err));
     MUST(s->slots->append(s->writer, "two", 3, err));
     MUST_GIVE(ig_site_stat(s, "x/y/a", &entry, err), INGEST_ERR_NOT_FOUND);
-    MUST(ig_site_lists(s, "", NULL, ALL, "", err));
+    MUST(ig_site_lists(s, "", nullptr, ALL, "", err));
     MUST(ig_site_finish(s, err));
-    MUST(ig_site_lists(s, "", NULL, ALL, "x/y/a|", err));
+    MUST(ig_site_lists(s, "", nullptr, ALL, "x/y/a|", err));
     return ig_site_holds(s, "x/y/a", "one two", err);
 }
 
@@ -33,7 +33,7 @@ static ingest_status a_discarded_file_leaves_nothing(ig_site *s, ingest_error *e
         MUST(s->slots->append(s->writer, s->large, i ? 10 : IG_LARGE_SIZE / 2, err));
         ig_site_release(s);
     }
-    MUST(ig_site_lists(s, "", NULL, ALL, "kept|", err));
+    MUST(ig_site_lists(s, "", nullptr, ALL, "kept|", err));
     return ig_site_holds(s, "kept", "old", err);
 }
 
@@ -51,7 +51,7 @@ static ingest_status a_taken_name_is_overwritten_only_on_request(ig_site *s, ing
     MUST(ig_site_put(s, "a", REPLACE, "two", err));
     MUST(ig_site_stat(s, "a", &after, err));
     MUST_HOLD(strcmp(before.version, after.version) != 0, "new bytes kept the old version");
-    MUST(ig_site_lists(s, "", NULL, ALL, "a|", err));
+    MUST(ig_site_lists(s, "", nullptr, ALL, "a|", err));
     return ig_site_holds(s, "a", "two", err);
 }
 
@@ -61,10 +61,10 @@ static ingest_status reads_are_short_only_at_the_end(ig_site *s, ingest_error *e
     MUST(ig_site_put(s, "empty", 0, "", err));
     MUST(ig_site_holds(s, "empty", "", err));
     MUST(ig_site_write(s, ig_site_path(s, "large"), 0, s->large, size, err));
-    MUST(ig_site_holds_bytes(s, "large", NULL, s->large, size, err));
+    MUST(ig_site_holds_bytes(s, "large", nullptr, s->large, size, err));
     const size_t ranges[][2] = {{size + 9, 5},      {size - 8, 8}, {0, 1},    {size - 3, 100},
                                 {5, (3 << 20) + 1}, {7 << 20, 99}, {size, 1}, {1, 0}};
-    MUST(s->slots->open(s->self, ig_site_path(s, "large"), NULL, 0, &s->reader, err));
+    MUST(s->slots->open(s->self, ig_site_path(s, "large"), nullptr, 0, &s->reader, err));
     for (size_t i = 0; i < COUNT(ranges); i++) {
         size_t at = ranges[i][0];
         size_t left = at < size ? size - at : 0;
@@ -88,9 +88,9 @@ static ingest_status only_the_version_asked_for_is_read(ig_site *s, ingest_error
         MUST(ig_site_holds_bytes(s, "a", entry.version, contents[i], strlen(contents[i]), err));
         MUST(ig_site_put(s, "a", REPLACE, "two", err));
         MUST_GIVE(ig_site_get(s, "a", entry.version, &size, err), INGEST_ERR_CHANGED);
-        MUST(s->slots->remove(s->self, ig_site_path(s, "a"), NULL, err));
-        MUST_GIVE(ig_site_stat(s, "a", &(ingest_entry){0}, err), INGEST_ERR_NOT_FOUND);
-        MUST_GIVE(ig_site_get(s, "a", NULL, &size, err), INGEST_ERR_NOT_FOUND);
+        MUST(s->slots->remove(s->self, ig_site_path(s, "a"), nullptr, err));
+        MUST_GIVE(ig_site_stat(s, "a", &(ingest_entry){}, err), INGEST_ERR_NOT_FOUND);
+        MUST_GIVE(ig_site_get(s, "a", nullptr, &size, err), INGEST_ERR_NOT_FOUND);
         ingest_status gone = ig_site_get(s, "a", entry.version, &size, err);
         if (gone != INGEST_ERR_CHANGED)
             MUST_GIVE(gone, INGEST_ERR_NOT_FOUND);
@@ -103,7 +103,7 @@ static ingest_status a_reader_never_mixes_versions(ig_site *s, ingest_error *err
     const size_t size = 3 << 20;
     size_t got;
     MUST(ig_site_write(s, ig_site_path(s, "a"), 0, s->large, size, err));
-    MUST(s->slots->open(s->self, ig_site_path(s, "a"), NULL, 0, &s->reader, err));
+    MUST(s->slots->open(s->self, ig_site_path(s, "a"), nullptr, 0, &s->reader, err));
     MUST(s->slots->read(s->reader, 0, s->spare, 16, &got, err));
     MUST(ig_site_write(s, ig_site_path(s, "a"), REPLACE, s->large + 1, size, err));
     ingest_status status = s->slots->read(s->reader, size - 16, s->spare, 16, &got, err);
@@ -130,14 +130,14 @@ static ingest_status a_listing_reports_the_files_asked_for(ig_site *s, ingest_er
     const char *const names[] = {"in/a", "in/b", "in/d/e/f", "in/d/g", "in/h", "inbox/z", "in.txt"};
     for (size_t i = 0; i < COUNT(names); i++)
         MUST(ig_site_put(s, names[i], INGEST_CREATE_UNSYNCED, "four", err));
-    MUST(ig_site_lists(s, "in", NULL, 0, "a|b|h|", err));
-    MUST(ig_site_lists(s, "in", NULL, ALL, "a|b|d/e/f|d/g|h|", err));
+    MUST(ig_site_lists(s, "in", nullptr, 0, "a|b|h|", err));
+    MUST(ig_site_lists(s, "in", nullptr, ALL, "a|b|d/e/f|d/g|h|", err));
     MUST(ig_site_lists(s, "in", "a", INGEST_LIST_NAMES_ONLY, "b|h|", err));
     MUST(ig_site_lists(s, "in", "d/e/f", ALL, "d/g|h|", err));
-    MUST(ig_site_lists(s, "missing", NULL, ALL, "", err));
-    ingest_entry listed = {0};
+    MUST(ig_site_lists(s, "missing", nullptr, ALL, "", err));
+    ingest_entry listed = {};
     MUST_GIVE(
-        s->slots->list(s->self, ig_site_path(s, "in"), NULL, ALL, keep_and_stop, &listed, err),
+        s->slots->list(s->self, ig_site_path(s, "in"), nullptr, ALL, keep_and_stop, &listed, err),
         INGEST_ERR_CANCELLED);
     MUST_GIVE(ig_site_stat(s, "in", &listed, err), INGEST_ERR_NOT_FOUND);
     return INGEST_OK;
@@ -145,10 +145,10 @@ static ingest_status a_listing_reports_the_files_asked_for(ig_site *s, ingest_er
 
 static ingest_status list_and_stat_agree(ig_site *s, ingest_error *err)
 {
-    ingest_entry listed = {0};
+    ingest_entry listed = {};
     ingest_entry entry;
     MUST(ig_site_put(s, "a", 0, "four", err));
-    MUST_GIVE(s->slots->list(s->self, s->folder, NULL, 0, keep_and_stop, &listed, err),
+    MUST_GIVE(s->slots->list(s->self, s->folder, nullptr, 0, keep_and_stop, &listed, err),
               INGEST_ERR_CANCELLED);
     MUST(ig_site_stat(s, "a", &entry, err));
     MUST_HOLD(*entry.version && strcmp(listed.version, entry.version) == 0,
@@ -158,8 +158,8 @@ static ingest_status list_and_stat_agree(ig_site *s, ingest_error *err)
     const ingest_entry *const both[] = {&listed, &entry};
     for (size_t i = 0; i < COUNT(both); i++) {
         MUST_HOLD(both[i]->size == 4 && !both[i]->special, "a size or kind is wrong");
-        MUST_HOLD(llabs(both[i]->modified / 1000000 - time(NULL)) < 900 &&
-                      llabs(both[i]->changed / 1000000 - time(NULL)) < 900,
+        MUST_HOLD(llabs(both[i]->modified / 1000000 - time(nullptr)) < 900 &&
+                      llabs(both[i]->changed / 1000000 - time(nullptr)) < 900,
                   "a new file's times are not now, in microseconds");
     }
     return INGEST_OK;
@@ -180,12 +180,12 @@ static ingest_status names_are_bytes(ig_site *s, ingest_error *err)
         moves[i] = (ingest_move){.from = ig_site_path(s, name), .to = ig_site_path(s, names[i])};
         end = stpcpy(stpcpy(end, names[i]), "|");
     }
-    MUST(ig_site_lists(s, "+ =", NULL, ALL, expected, err));
+    MUST(ig_site_lists(s, "+ =", nullptr, ALL, expected, err));
     MUST(ig_site_lists(s, "+ =", "a b+c", ALL, strstr(expected, "k=v"), err));
     MUST(s->slots->move(s->self, moves, COUNT(moves), err));
     if (moves[0].status == INGEST_ERR_UNSUPPORTED)
         return INGEST_OK;
-    return ig_site_lists(s, "", NULL, ALL, expected, err);
+    return ig_site_lists(s, "", nullptr, ALL, expected, err);
 }
 
 /* Each way for a move to end, in one call, for a file of `size` bytes. */
@@ -202,24 +202,25 @@ static ingest_status check_moves(ig_site *s, size_t size, ingest_error *err)
         const char *from = ig_site_path(s, names[i]);
         MUST(ig_site_write(s, from, INGEST_CREATE_UNSYNCED, s->large, size, err));
         MUST(s->slots->stat(s->self, from, &entries[i], err));
-        moves[i] = (ingest_move){
-            .from = from, .version = i < 4 ? entries[i].version : NULL, .to = ig_site_path(s, to)};
+        moves[i] = (ingest_move){.from = from,
+                                 .version = i < 4 ? entries[i].version : nullptr,
+                                 .to = ig_site_path(s, to)};
     }
     MUST(ig_site_put(s, "to/0/a", 0, "taken", err));
     MUST(ig_site_put(s, "changed", REPLACE, "newer", err));
-    MUST(s->slots->remove(s->self, moves[2].from, NULL, err));
+    MUST(s->slots->remove(s->self, moves[2].from, nullptr, err));
     MUST(s->slots->move(s->self, moves, COUNT(moves), err));
     MUST(ig_site_holds(s, "to/0/a", "taken", err));
-    MUST(ig_site_holds_bytes(s, "blocked", NULL, s->large, size, err));
+    MUST(ig_site_holds_bytes(s, "blocked", nullptr, s->large, size, err));
     MUST(ig_site_holds(s, "changed", "newer", err));
     if (moves[3].status == INGEST_ERR_UNSUPPORTED)
-        return ig_site_lists(s, "", NULL, ALL, "blocked|changed|pinned|to/0/a|unpinned|", err);
+        return ig_site_lists(s, "", nullptr, ALL, "blocked|changed|pinned|to/0/a|unpinned|", err);
     for (size_t i = 0; i < COUNT(names); i++)
         MUST_HOLD(moves[i].status == expected[i], "moving \"%s\" gave status %d, not %d", names[i],
                   moves[i].status, expected[i]);
     MUST(ig_site_holds_bytes(s, "to/3/a", moves[3].moved_version, s->large, size, err));
     MUST(ig_site_holds_bytes(s, "to/4/a", moves[4].moved_version, s->large, size, err));
-    return ig_site_lists(s, "", NULL, ALL, "blocked|changed|to/0/a|to/3/a|to/4/a|", err);
+    return ig_site_lists(s, "", nullptr, ALL, "blocked|changed|to/0/a|to/3/a|to/4/a|", err);
 }
 
 static ingest_status empty_files_move_safely(ig_site *s, ingest_error *err)
@@ -249,8 +250,8 @@ static ingest_status only_the_version_asked_for_is_removed(ig_site *s, ingest_er
     MUST(ig_site_stat(s, "a", &entry, err));
     MUST(s->slots->remove(s->self, path, entry.version, err));
     MUST(s->slots->remove(s->self, path, entry.version, err));
-    MUST(s->slots->remove(s->self, ig_site_path(s, "no/such"), NULL, err));
-    return ig_site_lists(s, "", NULL, ALL, "", err);
+    MUST(s->slots->remove(s->self, ig_site_path(s, "no/such"), nullptr, err));
+    return ig_site_lists(s, "", nullptr, ALL, "", err);
 }
 
 static ingest_status sync_takes_files_that_are_there_or_gone(ig_site *s, ingest_error *err)
@@ -260,7 +261,7 @@ static ingest_status sync_takes_files_that_are_there_or_gone(ig_site *s, ingest_
                                  ig_site_path(s, "gone/with/its/folder")};
     MUST(s->slots->sync(s->self, paths, 0, err));
     MUST(s->slots->sync(s->self, paths, COUNT(paths), err));
-    return ig_site_lists(s, "", NULL, ALL, "x/a|", err);
+    return ig_site_lists(s, "", nullptr, ALL, "x/a|", err);
 }
 
 typedef struct racer {
@@ -279,7 +280,7 @@ static void *race(void *context)
     else
         r->move.status =
             ig_site_write(r->site, r->move.to, 0, r->name, strlen(r->name), &r->failure);
-    return NULL;
+    return nullptr;
 }
 
 static ingest_status one_of_many_racers_gets_a_name(ig_site *s, ingest_error *err)
@@ -295,10 +296,10 @@ static ingest_status one_of_many_racers_gets_a_name(ig_site *s, ingest_error *er
     }
     size_t started = 0;
     while (started < COUNT(racers) &&
-           pthread_create(&racers[started].thread, NULL, race, &racers[started]) == 0)
+           pthread_create(&racers[started].thread, nullptr, race, &racers[started]) == 0)
         started++;
     for (size_t i = 0; i < started; i++)
-        pthread_join(racers[i].thread, NULL);
+        pthread_join(racers[i].thread, nullptr);
     size_t winners = 0;
     for (const racer *r = racers; r < racers + started; r++) {
         ingest_status status = r->move.status;
@@ -317,11 +318,11 @@ static ingest_status pruning_spares_files(ig_site *s, ingest_error *err)
 {
     MUST(ig_site_put(s, "x/y/a", 0, "one", err));
     MUST(ig_site_put(s, "x/z/b", 0, "two", err));
-    MUST(s->slots->remove(s->self, ig_site_path(s, "x/z/b"), NULL, err));
+    MUST(s->slots->remove(s->self, ig_site_path(s, "x/z/b"), nullptr, err));
     MUST(s->slots->create(s->self, ig_site_path(s, "x/w/c"), 0, &s->writer, err));
     s->slots->prune(s->self, s->folder);
     MUST(ig_site_finish(s, err));
-    return ig_site_lists(s, "", NULL, ALL, "x/w/c|x/y/a|", err);
+    return ig_site_lists(s, "", nullptr, ALL, "x/w/c|x/y/a|", err);
 }
 
 static ingest_status an_arrival_ends_a_wait(ig_site *s, ingest_error *err)
@@ -330,16 +331,13 @@ static ingest_status an_arrival_ends_a_wait(ig_site *s, ingest_error *err)
     MUST(ig_site_put(s, "old", 0, "one", err));
     MUST(s->slots->watch(s->self, s->folder, &s->watcher, err));
     MUST(ig_site_put(s, "x/y/new", 0, "two", err));
-    time_t start = time(NULL);
+    time_t start = time(nullptr);
     s->slots->wait(s->watcher, -1, SECONDS * 1000);
-    MUST_HOLD(time(NULL) - start < SECONDS - 1, "a file that came before the wait was missed");
+    MUST_HOLD(time(nullptr) - start < SECONDS - 1, "a file that came before the wait was missed");
     return INGEST_OK;
 }
 
-#define CHECK(function)     \
-    {                       \
-#function, function \
-    }
+#define CHECK(function) {#function, function}
 
 static const struct {
     const char *name;
@@ -375,7 +373,7 @@ static void run_checks(ig_site *site, const char *folder, ig_tally *tally)
         if ((checks[i].run == pruning_spares_files && !site->slots->prune) ||
             (checks[i].run == an_arrival_ends_a_wait && !site->slots->watch))
             continue;
-        ingest_error failure = {0};
+        ingest_error failure = {};
         snprintf(site->folder, sizeof site->folder, "%s/%zu", folder, i);
         ig_tally_add(tally, checks[i].name, checks[i].run(site, &failure), &failure);
         ig_site_release(site);
@@ -387,7 +385,7 @@ ingest_status ingest_check_storage(const ingest_storage *storage, const char *fo
 {
     if (strlen(folder) > IG_SITE_FOLDER - 8)
         return ingest_fail(err, INGEST_ERR_CONFIG, "the folder's name is too long");
-    ingest_storage_vtable slots = {0};
+    ingest_storage_vtable slots = {};
     size_t known = storage->vtable->struct_size;
     memcpy(&slots, storage->vtable, known < sizeof slots ? known : sizeof slots);
     ig_tally tally = {.report = report, .context = context, .err = err};

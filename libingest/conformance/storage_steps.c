@@ -42,14 +42,14 @@ ingest_status ig_site_stat(ig_site *site, const char *name, ingest_entry *entry,
 ingest_status ig_site_finish(ig_site *site, ingest_error *err)
 {
     void *writer = site->writer;
-    site->writer = NULL;
+    site->writer = nullptr;
     return site->slots->finish(writer, err);
 }
 
 ingest_status ig_site_close(ig_site *site, ingest_error *err)
 {
     void *reader = site->reader;
-    site->reader = NULL;
+    site->reader = nullptr;
     return site->slots->close(reader, err);
 }
 
@@ -69,7 +69,7 @@ ingest_status ig_site_get(ig_site *site, const char *name, const char *version, 
         status = site->slots->read(reader, *size, site->spare + *size, room < STEP ? room : STEP,
                                    &got, err);
     }
-    ingest_status closed = site->slots->close(reader, status == INGEST_OK ? err : NULL);
+    ingest_status closed = site->slots->close(reader, status == INGEST_OK ? err : nullptr);
     return status == INGEST_OK ? closed : status;
 }
 
@@ -85,7 +85,7 @@ ingest_status ig_site_holds_bytes(ig_site *site, const char *name, const char *v
 
 ingest_status ig_site_holds(ig_site *site, const char *name, const char *text, ingest_error *err)
 {
-    return ig_site_holds_bytes(site, name, NULL, text, strlen(text), err);
+    return ig_site_holds_bytes(site, name, nullptr, text, strlen(text), err);
 }
 
 typedef struct names {
@@ -109,7 +109,7 @@ static int by_bytes(const void *a, const void *b)
 ingest_status ig_site_lists(ig_site *site, const char *folder, const char *after, unsigned flags,
                             const char *expected, ingest_error *err)
 {
-    names seen = {0};
+    names seen = {};
     ingest_status status = site->slots->list(site->self, ig_site_path(site, folder), after, flags,
                                              note_name, &seen, err);
     if (status != INGEST_ERR_NOT_FOUND)
@@ -126,10 +126,10 @@ ingest_status ig_site_lists(ig_site *site, const char *folder, const char *after
 void ig_site_release(ig_site *site)
 {
     if (site->reader)
-        ig_site_close(site, NULL);
+        ig_site_close(site, nullptr);
     if (site->writer)
         site->slots->discard(site->writer);
     if (site->watcher)
         site->slots->unwatch(site->watcher);
-    site->writer = site->watcher = NULL;
+    site->writer = site->watcher = nullptr;
 }

@@ -5,22 +5,10 @@
 #include <string.h>
 #include <time.h>
 
-#define PUT(key, value)        \
-    {                          \
-        INGEST_PUT, key, value \
-    }
-#define DELETE(key)              \
-    {                            \
-        INGEST_DELETE, key, NULL \
-    }
-#define DELETE_PREFIX(key)              \
-    {                                   \
-        INGEST_DELETE_PREFIX, key, NULL \
-    }
-#define EXPECT(key, value)        \
-    {                             \
-        INGEST_EXPECT, key, value \
-    }
+#define PUT(key, value) {INGEST_PUT, key, value}
+#define DELETE(key) {INGEST_DELETE, key, nullptr}
+#define DELETE_PREFIX(key) {INGEST_DELETE_PREFIX, key, nullptr}
+#define EXPECT(key, value) {INGEST_EXPECT, key, value}
 
 #define APPLY(store, ...)                                                                      \
     (store)->slots.apply((store)->self, (ingest_change[]){__VA_ARGS__},                        \
@@ -114,7 +102,7 @@ static ingest_status check_get(fixture *state, ingest_error *err)
     const char *const keys[] = {"missing", "a", "A", "a/"};
     MUST(get(store, keys, 4, err));
     MUST(expect_seen(store, "", err));
-    MUST(expect_scan(store, "", NULL, "", err));
+    MUST(expect_scan(store, "", nullptr, "", err));
     MUST(APPLY(store, PUT("a", "'é\\\n"), PUT("ab", "2"), PUT("empty", "")));
     MUST(get(store, keys, 4, err));
     MUST(expect_seen(store, "a='é\\\n;", err));
@@ -129,11 +117,11 @@ static ingest_status check_scan(fixture *state, ingest_error *err)
     handle *store = state->handles;
     MUST(APPLY(store, PUT("a/é", "6"), PUT("a/b", "5"), PUT("a/_", "4"), PUT("a/B", "3"),
                PUT("a/10", "1"), PUT("a/9", "2"), PUT("a0", "7"), PUT("a", "0"), PUT("A/x", "8")));
-    MUST(expect_scan(store, "a/", NULL, "a/10=1;a/9=2;a/B=3;a/_=4;a/b=5;a/é=6;", err));
+    MUST(expect_scan(store, "a/", nullptr, "a/10=1;a/9=2;a/B=3;a/_=4;a/b=5;a/é=6;", err));
     MUST(expect_scan(store, "a/", "a/b", "a/b=5;a/é=6;", err));
     MUST(expect_scan(store, "a/_", "A", "a/_=4;", err));
     MUST(expect_scan(store, "a/", "b", "", err));
-    MUST(expect_scan(store, "%", NULL, "", err));
+    MUST(expect_scan(store, "%", nullptr, "", err));
     return expect_scan(store, "", "a/c", "a/é=6;a0=7;", err);
 }
 
@@ -144,30 +132,29 @@ static ingest_status check_order_of_changes(fixture *state, ingest_error *err)
     MUST(APPLY(store, PUT("p/early", "5"), DELETE_PREFIX("p/"), PUT("p/late", "6"),
                PUT("twice", "7"), PUT("twice", "8"), PUT("gone", "9"), DELETE("gone"),
                DELETE("back"), PUT("back", "10"), DELETE("never")));
-    MUST(expect_scan(store, "", NULL, "back=10;p/late=6;p0=2;twice=8;", err));
-    MUST(store->slots.apply(store->self, NULL, 0, true, err));
+    MUST(expect_scan(store, "", nullptr, "back=10;p/late=6;p0=2;twice=8;", err));
+    MUST(store->slots.apply(store->self, nullptr, 0, true, err));
     MUST(APPLY(store, DELETE_PREFIX("")));
-    return expect_scan(store, "", NULL, "", err);
+    return expect_scan(store, "", nullptr, "", err);
 }
 
 static ingest_status check_expectations(fixture *state, ingest_error *err)
 {
     handle *store = state->handles;
-    MUST(APPLY(store, EXPECT("a", NULL), PUT("a", "1"), PUT("empty", "")));
-    MUST_GIVE(APPLY(store, EXPECT("a", NULL), PUT("b", "2")), INGEST_ERR_CONFLICT);
-    MUST_GIVE(APPLY(store, EXPECT("empty", NULL), PUT("b", "2")), INGEST_ERR_CONFLICT);
+    MUST(APPLY(store, EXPECT("a", nullptr), PUT("a", "1"), PUT("empty", "")));
+    MUST_GIVE(APPLY(store, EXPECT("a", nullptr), PUT("b", "2")), INGEST_ERR_CONFLICT);
+    MUST_GIVE(APPLY(store, EXPECT("empty", nullptr), PUT("b", "2")), INGEST_ERR_CONFLICT);
     MUST_GIVE(APPLY(store, EXPECT("b", ""), PUT("b", "2")), INGEST_ERR_CONFLICT);
     MUST_GIVE(APPLY(store, EXPECT("empty", ""), EXPECT("a", "10"), DELETE_PREFIX("")),
               INGEST_ERR_CONFLICT);
-    MUST(expect_scan(store, "", NULL, "a=1;empty=;", err));
-    MUST(APPLY(store, EXPECT("a", "1"), EXPECT("b", NULL), PUT("a", "2")));
-    return expect_scan(store, "a", NULL, "a=2;", err);
+    MUST(expect_scan(store, "", nullptr, "a=1;empty=;", err));
+    MUST(APPLY(store, EXPECT("a", "1"), EXPECT("b", nullptr), PUT("a", "2")));
+    return expect_scan(store, "a", nullptr, "a=2;", err);
 }
 
-static ingest_status stop_reading(void *calls, const char *key, const char *value, size_t size,
+static ingest_status stop_reading(void *calls, const char *, const char *, size_t,
                                   ingest_error *err)
 {
-    (void)key, (void)value, (void)size;
     ++*(int *)calls;
     return ingest_fail(err, INGEST_ERR_CANCELLED, "enough");
 }
@@ -178,13 +165,13 @@ static ingest_status check_stopping(fixture *state, ingest_error *err)
     const char *const keys[] = {"a", "b"};
     int calls = 0;
     MUST(APPLY(store, PUT("a", "1"), PUT("b", "2")));
-    MUST_GIVE(store->slots.scan(store->self, "", NULL, stop_reading, &calls, err),
+    MUST_GIVE(store->slots.scan(store->self, "", nullptr, stop_reading, &calls, err),
               INGEST_ERR_CANCELLED);
     MUST_GIVE(store->slots.get(store->self, keys, 2, stop_reading, &calls, err),
               INGEST_ERR_CANCELLED);
     MUST_HOLD(calls == 2, "a reading went on after it was told to stop");
     MUST(APPLY(store, PUT("c", "3")));
-    return expect_scan(store, "", NULL, "a=1;b=2;c=3;", err);
+    return expect_scan(store, "", nullptr, "a=1;b=2;c=3;", err);
 }
 
 static ingest_status check_large(fixture *state, ingest_error *err)
@@ -216,10 +203,10 @@ static ingest_status check_many(fixture *state, ingest_error *err)
     MUST(store->slots.apply(store->self, state->changes, MANY_KEYS, false, err));
     MUST(get(store, state->keys, MANY_KEYS, err));
     MUST_HOLD(store->seen.size == (size_t)MANY_KEYS * PAIR, "get missed some keys");
-    MUST(scan(store, "", NULL, err));
+    MUST(scan(store, "", nullptr, err));
     MUST_HOLD(store->seen.size == (size_t)MANY_KEYS * PAIR, "scan missed some keys");
     for (long i = 0; i < MANY_KEYS; i++)
-        MUST_HOLD(strtol(store->seen.data + i * PAIR, NULL, 10) == i, "scan is out of order");
+        MUST_HOLD(strtol(store->seen.data + i * PAIR, nullptr, 10) == i, "scan is out of order");
     return INGEST_OK;
 }
 
@@ -227,14 +214,14 @@ static ingest_status check_sharing(fixture *state, ingest_error *err)
 {
     handle *first = &state->handles[0], *second = &state->handles[1];
     MUST(reopen(state, second, err));
-    MUST(expect_scan(second, "", NULL, "", err));
+    MUST(expect_scan(second, "", nullptr, "", err));
     MUST(APPLY(first, PUT("a", "1")));
-    MUST(expect_scan(second, "", NULL, "a=1;", err));
+    MUST(expect_scan(second, "", nullptr, "a=1;", err));
     MUST(APPLY(second, EXPECT("a", "1"), PUT("a", "2")));
     MUST_GIVE(APPLY(first, EXPECT("a", "1"), PUT("a", "3")), INGEST_ERR_CONFLICT);
     close_handle(second);
     MUST(reopen(state, first, err));
-    return expect_scan(first, "", NULL, "a=2;", err);
+    return expect_scan(first, "", nullptr, "a=2;", err);
 }
 
 /* Each step claims the first key that is absent, so a lost update leaves one too few. */
@@ -245,7 +232,7 @@ static ingest_status race(void *context, ingest_error *err)
         MUST_HOLD(number < IG_RACERS * RACE_STEPS, "a step conflicted without a rival");
         char key[16];
         snprintf(key, sizeof key, "%02d", number);
-        const ingest_change claim[] = {EXPECT(key, NULL), PUT(key, "")};
+        const ingest_change claim[] = {EXPECT(key, nullptr), PUT(key, "")};
         ingest_status applied = store->slots.apply(store->self, claim, 2, false, err);
         if (applied != INGEST_ERR_CONFLICT)
             MUST(applied);
@@ -262,7 +249,7 @@ static ingest_status check_race(fixture *state, ingest_error *err)
         MUST(reopen(state, racers[i], err));
     }
     MUST(ig_race(race, racers, err));
-    MUST(scan(state->handles, "", NULL, err));
+    MUST(scan(state->handles, "", nullptr, err));
     MUST_HOLD(state->handles->seen.size == strlen("00=;") * IG_RACERS * RACE_STEPS,
               "two writers both found a key absent");
     return INGEST_OK;
@@ -280,10 +267,10 @@ static ingest_status check_locks(fixture *state, ingest_error *err)
     MUST_GIVE(first->slots.lock(first->self, "table", err), INGEST_ERR_BUSY);
     close_handle(second);
     /* A server may take a moment to notice. */
-    time_t deadline = time(NULL) + 10;
+    time_t deadline = time(nullptr) + 10;
     while (first->slots.lock(first->self, "table", err) != INGEST_OK) {
-        MUST_HOLD(time(NULL) < deadline, "a lock outlived its handle");
-        nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
+        MUST_HOLD(time(nullptr) < deadline, "a lock outlived its handle");
+        nanosleep(&(struct timespec){.tv_nsec = 5000000}, nullptr);
     }
     return INGEST_OK;
 }
@@ -318,7 +305,7 @@ ingest_status ingest_check_store(ingest_open_store_fn open, unsigned flags, inge
         if (checks[i].needs_handles && flags & INGEST_CHECK_ONE_HANDLE)
             continue;
         snprintf(state->name, sizeof state->name, "check%zu", i);
-        ingest_error failure = {0};
+        ingest_error failure = {};
         ingest_status status = reopen(state, state->handles, &failure);
         if (status != INGEST_OK)
             ig_tally_add(&tally, checks[i].name, status, &failure);

@@ -10,15 +10,12 @@ static ingest_status refuse(ingest_error *err)
                        "build it with -Dpostgres=enabled");
 }
 
-ingest_status ingest_store_postgres(const char *url, ingest_store *out, ingest_error *err)
+ingest_status ingest_store_postgres(const char *, ingest_store *, ingest_error *err)
 {
-    (void)url, (void)out;
     return refuse(err);
 }
 
-ingest_status ig_postgres_sink(const ingest_sink_options *options, ingest_sink *out,
-                               ingest_error *err)
+ingest_status ig_postgres_sink(const ingest_sink_options *, ingest_sink *, ingest_error *err)
 {
-    (void)options, (void)out;
     return refuse(err);
 }

@@ -26,13 +26,13 @@ static bool has_stray_at_sign(const char *url)
 
 ingest_status ig_postgres_init(ig_postgres *db, const char *url, ingest_error *err)
 {
-    *db = (ig_postgres){0};
+    *db = (ig_postgres){};
     IG_TRY(ig_library_bind("libpq.so.5", IG_LIBPQ_FUNCTIONS(IG_FUNCTION_NAME), &db->pq, err));
     /* libpq's own complaint quotes the URL, so it is not passed on. */
-    char *complaint = NULL;
+    char *complaint = nullptr;
     PQconninfoOption *options = db->pq.conninfoParse(url, &complaint);
     bool malformed = (complaint && !strstr(complaint, "out of memory")) || has_stray_at_sign(url);
-    bool parsed = options != NULL;
+    bool parsed = options != nullptr;
     db->pq.conninfoFree(options);
     db->pq.freemem(complaint);
     if (malformed)
@@ -40,7 +40,7 @@ ingest_status ig_postgres_init(ig_postgres *db, const char *url, ingest_error *e
                            "the PostgreSQL URL is malformed; write it as "
                            "postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with %%40 for \"@\", "
                            "%%2F for \"/\" and %%25 for \"%%\" inside those parts");
-    db->url = parsed ? strdup(url) : NULL;
+    db->url = parsed ? strdup(url) : nullptr;
     return db->url ? INGEST_OK : ig_no_memory(err);
 }
 
@@ -48,7 +48,7 @@ static void disconnect(ig_postgres *db)
 {
     if (db->handle)
         db->pq.finish(db->handle);
-    db->handle = NULL;
+    db->handle = nullptr;
 }
 
 void ig_postgres_free(ig_postgres *db)
@@ -83,9 +83,8 @@ ingest_status ig_postgres_check(const ig_postgres *db, const PGresult *result, i
                        message);
 }
 
-static void ignore_notice(void *context, const char *message)
+static void ignore_notice(void *, const char *)
 {
-    (void)context, (void)message;
 }
 
 static ingest_status reconnect(ig_postgres *db, ingest_error *err)
@@ -97,18 +96,18 @@ static ingest_status reconnect(ig_postgres *db, ingest_error *err)
                                 "fallback_application_name",
                                 "dbname",
                                 "client_encoding",
-                                NULL};
-    const char *const values[] = {"10", "30", "5", "libingest", db->url, "UTF8", NULL};
+                                nullptr};
+    const char *const values[] = {"10", "30", "5", "libingest", db->url, "UTF8", nullptr};
     disconnect(db);
     /* Only this order both silences the notices of a login and keeps libpq's time-out. */
     db->handle = db->pq.connectStartParams(keys, values, true);
     if (!db->handle)
         return ig_no_memory(err);
-    db->pq.setNoticeProcessor(db->handle, ignore_notice, NULL);
+    db->pq.setNoticeProcessor(db->handle, ignore_notice, nullptr);
     if (db->pq.status(db->handle) != CONNECTION_BAD)
         db->pq.reset(db->handle);
     return db->pq.status(db->handle) == CONNECTION_OK ? INGEST_OK
-                                                      : ig_postgres_check(db, NULL, err);
+                                                      : ig_postgres_check(db, nullptr, err);
 }
 
 static PGresult *send_request(const ig_postgres *db, const request *ask)
@@ -116,14 +115,14 @@ static PGresult *send_request(const ig_postgres *db, const request *ask)
     static const int binary[MOST_BINARY_PARAMETERS] = {1, 1};
     if (!ask->values)
         return db->pq.exec(db->handle, ask->sql);
-    return db->pq.execParams(db->handle, ask->sql, ask->count, NULL, ask->values, ask->sizes,
-                             ask->sizes ? binary : NULL, ask->sizes != NULL);
+    return db->pq.execParams(db->handle, ask->sql, ask->count, nullptr, ask->values, ask->sizes,
+                             ask->sizes ? binary : nullptr, ask->sizes != nullptr);
 }
 
 static ingest_status execute(ig_postgres *db, const request *ask, PGresult **out, ingest_error *err)
 {
-    *out = NULL;
-    PGresult *result = db->handle ? send_request(db, ask) : NULL;
+    *out = nullptr;
+    PGresult *result = db->handle ? send_request(db, ask) : nullptr;
     if (db->pq.status(db->handle) != CONNECTION_OK && !db->in_transaction) {
         db->pq.clear(result);
         IG_TRY(reconnect(db, err));
@@ -146,9 +145,10 @@ ingest_status ig_postgres_query(ig_postgres *db, const char *sql, const char *co
     PGresult *result;
     ingest_status status = execute(db, &ask, &result, err);
     for (int row = 0; each && status == INGEST_OK && row < db->pq.ntuples(result); row++) {
-        const char *fields[IG_ROW_FIELDS] = {0};
+        const char *fields[IG_ROW_FIELDS] = {};
         for (int i = 0; i < db->pq.nfields(result) && i < IG_ROW_FIELDS; i++)
-            fields[i] = db->pq.getisnull(result, row, i) ? NULL : db->pq.getvalue(result, row, i);
+            fields[i] =
+                db->pq.getisnull(result, row, i) ? nullptr : db->pq.getvalue(result, row, i);
         status = each(context, fields, err);
     }
     db->pq.clear(result);
@@ -157,7 +157,7 @@ ingest_status ig_postgres_query(ig_postgres *db, const char *sql, const char *co
 
 ingest_status ig_postgres_run(ig_postgres *db, const char *sql, ingest_error *err)
 {
-    return ig_postgres_query(db, sql, NULL, NULL, NULL, err);
+    return ig_postgres_query(db, sql, nullptr, nullptr, nullptr, err);
 }
 
 ingest_status ig_postgres_binary(ig_postgres *db, const char *sql, const ingest_buffer *parameters,
@@ -165,7 +165,7 @@ ingest_status ig_postgres_binary(ig_postgres *db, const char *sql, const ingest_
 {
     const char *values[MOST_BINARY_PARAMETERS];
     int sizes[MOST_BINARY_PARAMETERS];
-    *out = NULL;
+    *out = nullptr;
     for (int i = 0; i < count; i++) {
         IG_TRY(ig_buffer_status(&parameters[i], err));
         if (parameters[i].size > INT32_MAX)
@@ -195,7 +195,7 @@ ingest_status ig_postgres_begin(ig_postgres *db, const char *turn, ingest_error 
     db->in_transaction = true;
     if (status == INGEST_OK && turn)
         status = ig_postgres_query(db, "SELECT pg_advisory_xact_lock(hashtextextended($1, 0))",
-                                   IG_PARAMETERS(turn), NULL, NULL, err);
+                                   IG_PARAMETERS(turn), nullptr, nullptr, err);
     if (status != INGEST_OK)
         ig_postgres_rollback(db);
     return status;

@@ -11,14 +11,12 @@ enum { IG_ROW_FIELDS = 8 };
 typedef ingest_status (*ig_row_fn)(void *context, const char *const *fields, ingest_error *err);
 
 /* The text for $1, $2 and so on. */
-#define IG_PARAMETERS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define IG_PARAMETERS(...) ((const char *const[]){__VA_ARGS__, nullptr})
 
 /* An ig_row_fn that stores the first field in an int64_t. */
-static inline ingest_status ig_row_number(void *number, const char *const *fields,
-                                          ingest_error *err)
+static inline ingest_status ig_row_number(void *number, const char *const *fields, ingest_error *)
 {
-    (void)err;
-    *(int64_t *)number = fields[0] ? strtoll(fields[0], NULL, 10) : 0;
+    *(int64_t *)number = fields[0] ? strtoll(fields[0], nullptr, 10) : 0;
     return INGEST_OK;
 }
 

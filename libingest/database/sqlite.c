@@ -73,7 +73,7 @@ ingest_status ig_sqlite_open(ig_sqlite *db, bool create, ingest_error *err)
         IG_TRY(ig_make_parents(db->path, err));
     }
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
-    int code = sqlite3_open_v2(db->path, &db->handle, flags, NULL);
+    int code = sqlite3_open_v2(db->path, &db->handle, flags, nullptr);
     ingest_status status = ig_sqlite_check(db, code, err);
     if (status != INGEST_OK) {
         ig_sqlite_close(db);
@@ -81,7 +81,7 @@ ingest_status ig_sqlite_open(ig_sqlite *db, bool create, ingest_error *err)
     }
     sqlite3_busy_timeout(db->handle, IG_SQLITE_WAIT_SECONDS * 1000);
     /* Otherwise the quoted name of a missing column would read as a string. */
-    sqlite3_db_config(db->handle, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
+    sqlite3_db_config(db->handle, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
     return INGEST_OK;
 }
 
@@ -96,7 +96,7 @@ bool ig_sqlite_moved(const ig_sqlite *db)
 ingest_status ig_sqlite_prepare(ig_sqlite *db, const char *sql, sqlite3_stmt **out,
                                 ingest_error *err)
 {
-    return ig_sqlite_check(db, sqlite3_prepare_v2(db->handle, sql, -1, out, NULL), err);
+    return ig_sqlite_check(db, sqlite3_prepare_v2(db->handle, sql, -1, out, nullptr), err);
 }
 
 ingest_status ig_sqlite_step(ig_sqlite *db, sqlite3_stmt *statement, ingest_error *err)
@@ -110,7 +110,7 @@ static ingest_status report_rows(ig_sqlite *db, sqlite3_stmt *statement, ig_row_
 {
     int code;
     while ((code = sqlite3_step(statement)) == SQLITE_ROW) {
-        const char *fields[IG_ROW_FIELDS] = {0};
+        const char *fields[IG_ROW_FIELDS] = {};
         for (int i = 0; i < sqlite3_column_count(statement) && i < IG_ROW_FIELDS; i++) {
             if (sqlite3_column_type(statement, i) == SQLITE_NULL)
                 continue;
@@ -142,19 +142,19 @@ ingest_status ig_sqlite_query(ig_sqlite *db, const char *sql, const char *const 
 
 ingest_status ig_sqlite_run(ig_sqlite *db, const char *sql, ingest_error *err)
 {
-    return ig_sqlite_query(db, sql, NULL, NULL, NULL, err);
+    return ig_sqlite_query(db, sql, nullptr, nullptr, nullptr, err);
 }
 
 void ig_sqlite_rollback(ig_sqlite *db)
 {
     /* Closing rolls back too, and needs no memory. */
     if (db->handle && !sqlite3_get_autocommit(db->handle) &&
-        ig_sqlite_run(db, "ROLLBACK", NULL) != INGEST_OK)
+        ig_sqlite_run(db, "ROLLBACK", nullptr) != INGEST_OK)
         ig_sqlite_close(db);
 }
 
 void ig_sqlite_close(ig_sqlite *db)
 {
     sqlite3_close_v2(db->handle);
-    db->handle = NULL;
+    db->handle = nullptr;
 }

@@ -10,7 +10,7 @@ enum { PIECE = 120 * 1024 };
 ingest_status ig_bytes_close(const ingest_storage *storage, void *reader, ingest_status status,
                              ingest_error *err)
 {
-    ingest_error why = {0};
+    ingest_error why = {};
     ingest_status closed = storage->vtable->close(reader, &why);
     if (closed == INGEST_OK ||
         (status != INGEST_OK && status != INGEST_ERR_CONTENT && closed != INGEST_ERR_CHANGED))
@@ -45,15 +45,15 @@ static ingest_status stream(ig_stored file, const ingest_storage *to, void *writ
 
 ingest_status ig_bytes_hash(ig_stored file, char sha256[IG_SHA256_SIZE], ingest_error *err)
 {
-    return stream(file, NULL, NULL, sha256, err);
+    return stream(file, nullptr, nullptr, sha256, err);
 }
 
 bool ig_bytes_equal(ig_stored a, ig_stored b)
 {
     char first[IG_SHA256_SIZE];
     char second[IG_SHA256_SIZE];
-    return ig_bytes_hash(a, first, NULL) == INGEST_OK &&
-           ig_bytes_hash(b, second, NULL) == INGEST_OK && strcmp(first, second) == 0;
+    return ig_bytes_hash(a, first, nullptr) == INGEST_OK &&
+           ig_bytes_hash(b, second, nullptr) == INGEST_OK && strcmp(first, second) == 0;
 }
 
 ingest_status ig_bytes_copy(ig_stored from, ig_stored to, ingest_error *err)
@@ -72,6 +72,6 @@ ingest_status ig_bytes_copy(ig_stored from, ig_stored to, ingest_error *err)
     IG_TRY(ig_bytes_hash(to, arrived, err));
     if (strcmp(sent, arrived) == 0)
         return INGEST_OK;
-    slots->remove(to.storage->self, to.path, NULL, NULL);
+    slots->remove(to.storage->self, to.path, nullptr, nullptr);
     return ingest_fail(err, INGEST_ERR_IO, "the copy at %s did not read back as written", to.path);
 }

@@ -10,9 +10,9 @@ static ingest_status visit(ig_ledger *ledger, int64_t id, bool record, int64_t *
                            ingest_error *err)
 {
     const ingest_sink *sink = &ledger->table->sink;
-    ingest_buffer text = {0};
-    ig_arena arena = {0};
-    ig_receipt receipt = {0};
+    ingest_buffer text = {};
+    ig_arena arena = {};
+    ig_receipt receipt = {};
     ingest_status status = sink->vtable->receipt(sink->self, id, &text, err);
     if (status == INGEST_OK)
         status = ig_buffer_status(&text, err);
@@ -56,7 +56,7 @@ static ingest_status start_again(ig_ledger *ledger, ingest_error *err)
                         ledger->table->name);
     ig_command_warn(command, reason);
     IG_TRY(ig_arena_status(command->arena, err));
-    return ig_record_reset(ledger, command->looking ? NULL : reason, err);
+    return ig_record_reset(ledger, command->looking ? nullptr : reason, err);
 }
 
 static ingest_status follow(ig_ledger *ledger, ingest_buffer *missed, ingest_error *err)
@@ -65,7 +65,7 @@ static ingest_status follow(ig_ledger *ledger, ingest_buffer *missed, ingest_err
     const ingest_sink *sink = &ledger->table->sink;
     ig_ledger_forget_model(ledger);
     IG_TRY(ig_ledger_read_cursor(ledger, err));
-    ledger->head = (ingest_head){0};
+    ledger->head = (ingest_head){};
     IG_TRY(sink->vtable->head(sink->self, &ledger->head, err));
 
     int64_t id = ledger->head.receipt;
@@ -89,13 +89,14 @@ static ingest_status follow(ig_ledger *ledger, ingest_buffer *missed, ingest_err
 
 ingest_status ig_catch_up(ig_ledger *ledger, ingest_error *err)
 {
-    ingest_error why = {0};
+    ingest_error why = {};
     ingest_status status;
     do {
-        ingest_buffer missed = {0};
+        ingest_buffer missed = {};
         status = follow(ledger, &missed, &why);
         ingest_buffer_free(&missed);
-    } while (status == INGEST_ERR_CONFLICT && ig_command_check(ledger->command, NULL) == INGEST_OK);
+    } while (status == INGEST_ERR_CONFLICT &&
+             ig_command_check(ledger->command, nullptr) == INGEST_OK);
     if (status == INGEST_ERR_CONFLICT)
         return ig_command_check(ledger->command, err);
     return status == INGEST_OK ? status : ingest_fail(err, status, "%s", why.message);
@@ -116,7 +117,7 @@ ingest_status ig_catch_up_all(ig_command *command, ingest_error *err)
 
 ingest_status ig_chain_holds(ig_ledger *ledger, int64_t id, bool *holds, ingest_error *err)
 {
-    ingest_buffer passed = {0};
+    ingest_buffer passed = {};
     int64_t reached = ledger->receipt;
     ingest_status status = walk_back(ledger, &reached, id, &passed, err);
     ingest_buffer_free(&passed);

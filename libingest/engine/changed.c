@@ -43,7 +43,7 @@ static ingest_status next_load(ig_lot *lot, name_record *name, ig_file **load, i
         if (*load && (*load)->report.outcome == INGEST_LOADED)
             return INGEST_OK;
     }
-    *load = NULL;
+    *load = nullptr;
     return INGEST_OK;
 }
 
@@ -62,7 +62,7 @@ static ingest_status earlier_load(ig_lot *lot, const ig_file *file, ig_file **lo
                                   ingest_error *err)
 {
     name_record name = name_of(lot, file->report.name);
-    *load = NULL;
+    *load = nullptr;
     if (!file->sha256[0] || has_hash(name, file->sha256))
         return INGEST_OK;
     return next_load(lot, &name, load, err);
@@ -72,7 +72,7 @@ ingest_status ig_changed_refuse(ig_lot *lot, ig_file *file, ingest_error *err)
 {
     ig_file *load;
     IG_TRY(earlier_load(lot, file, &load, err));
-    file->refused = load != NULL;
+    file->refused = load != nullptr;
     if (load)
         ig_file_settle(lot->command, file, INGEST_REJECTED,
                        "%s: this name was loaded before with other content, and on_changed is "
@@ -128,7 +128,7 @@ static ingest_status replace_if_grown(remover *state, ig_file *file, const char 
     ingest_status status =
         ig_source_starts_with(state->lot, file, name.size, name.sha256, &grew, &why);
     if (status != INGEST_OK)
-        ig_file_fail(state->lot->command, file, NULL, status, &why);
+        ig_file_fail(state->lot->command, file, nullptr, status, &why);
     if (status != INGEST_OK || !grew)
         return INGEST_OK;
     file->parts->keeps_id = true;
@@ -157,8 +157,8 @@ static ingest_status is_still_named(remover *state, const ig_file *load, bool *n
                                     ingest_error *err)
 {
     ig_lot *lot = state->lot;
-    ig_list names = {0};
-    ig_list keys = {0};
+    ig_list names = {};
+    ig_list keys = {};
     IG_TRY(ig_ledger_names(lot->ledger, load, &lot->arena, &names, err));
     for (size_t i = 0; i < names.count; i++)
         ig_lot_want(lot, &keys, IG_NAME, names.items[i]);
@@ -228,7 +228,7 @@ ingest_status ig_changed_warn(ig_lot *lot, ingest_error *err)
     ig_command *command = lot->command;
     for (size_t i = 0; i < lot->files.count; i++) {
         const ig_file *file = lot->files.items[i];
-        ig_file *load = NULL;
+        ig_file *load = nullptr;
         if (ig_file_is_good(file) && file->report.outcome == INGEST_LOADED &&
             file->rule->spec.on_changed == INGEST_CHANGED_APPEND && !file->parts->keeps_id)
             IG_TRY(earlier_load(lot, file, &load, err));

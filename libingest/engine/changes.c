@@ -58,7 +58,7 @@ ingest_status ig_changes_apply(ig_command *command, ig_changes *changes, bool du
     ingest_status status = INGEST_ERR_CONFLICT;
     /* While a conflict may be only over the events' numbers, number them afresh. */
     for (int64_t tried = -1; status == INGEST_ERR_CONFLICT;) {
-        ig_changes journal = {0};
+        ig_changes journal = {};
         int64_t last = 0;
         status = changes->events.size
                      ? ig_journal_append(command, &changes->events, &journal, &last, err)
@@ -111,13 +111,15 @@ ingest_status ig_store_get_many(ig_command *command, const ig_list *keys, ig_are
     if (!keys->count)
         return INGEST_OK;
     return command->store.vtable->get(command->store.self, (const char *const *)keys->items,
-                                      keys->count, collect, &(collector){arena, values, NULL}, err);
+                                      keys->count, collect, &(collector){arena, values, nullptr},
+                                      err);
 }
 
 ingest_status ig_store_get_prefix(ig_command *command, const char *prefix, ig_arena *arena,
                                   ig_map *values, ingest_error *err)
 {
-    return ig_store_scan(command, prefix, NULL, collect, &(collector){arena, values, NULL}, err);
+    return ig_store_scan(command, prefix, nullptr, collect, &(collector){arena, values, nullptr},
+                         err);
 }
 
 ingest_status ig_store_scan(ig_command *command, const char *prefix, const char *from,

@@ -17,8 +17,8 @@ static bool claims_files(const ingest_engine *engine)
 const char *ig_claimed_name(const char *listed)
 {
     const char *slash =
-        ig_starts_with(listed, CLAIMS "/") ? strchr(listed + sizeof CLAIMS, '/') : NULL;
-    return slash ? slash + 1 : NULL;
+        ig_starts_with(listed, CLAIMS "/") ? strchr(listed + sizeof CLAIMS, '/') : nullptr;
+    return slash ? slash + 1 : nullptr;
 }
 
 static const char *claim_folder(const ingest_engine *engine, const char *uuid, ig_arena *arena)
@@ -31,7 +31,7 @@ const char *ig_claim_path(const ingest_engine *engine, const char *uuid, const c
 {
     const char *folder =
         claims_files(engine) ? claim_folder(engine, uuid, arena) : engine->inbox.path;
-    return folder ? ig_arena_join(arena, folder, name) : NULL;
+    return folder ? ig_arena_join(arena, folder, name) : nullptr;
 }
 
 static bool is_claimed(const ig_file *file)
@@ -90,12 +90,11 @@ static void *run_batch(void *context)
     if (work->last && claims->path_count)
         claims->synced =
             storage->vtable->sync(storage->self, claims->paths, claims->path_count, &claims->why);
-    return NULL;
+    return nullptr;
 }
 
-static ingest_status stop_listing(void *context, const ingest_entry *entry, ingest_error *err)
+static ingest_status stop_listing(void *, const ingest_entry *, ingest_error *)
 {
-    (void)context, (void)entry, (void)err;
     return INGEST_ERR_EXISTS;
 }
 
@@ -108,8 +107,8 @@ static bool may_leave_together(ig_lot *lot)
     if (!folder || !inbox->vtable->move_folder || engine->archive.storage->self != inbox->self)
         return false;
     folder = ig_arena_join(&lot->arena, engine->archive.path, folder);
-    return folder && inbox->vtable->list(inbox->self, folder, NULL, INGEST_LIST_NAMES_ONLY,
-                                         stop_listing, NULL, NULL) == INGEST_ERR_NOT_FOUND;
+    return folder && inbox->vtable->list(inbox->self, folder, nullptr, INGEST_LIST_NAMES_ONLY,
+                                         stop_listing, nullptr, nullptr) == INGEST_ERR_NOT_FOUND;
 }
 
 static ig_claims *claims_of(ig_lot *lot)
@@ -120,7 +119,7 @@ static ig_claims *claims_of(ig_lot *lot)
     ig_claims *claims = ig_arena_alloc(&lot->arena, sizeof *claims);
     const char **paths = ig_arena_alloc(&lot->arena, lot->files.count * sizeof *paths);
     if (!claims || !paths)
-        return NULL;
+        return nullptr;
     /* File systems search a folder's blocks name by name, so a small one takes files faster. */
     bool spread =
         claims_files(engine) && lot->files.count > 2 * SMALL_FOLDER && !may_leave_together(lot);
@@ -139,7 +138,7 @@ static const char *path_to_claim(ig_lot *lot, const char *name)
         claims->folder = claim_folder(lot->command->engine, uuid, &lot->arena);
         claims->planned = 0;
     }
-    return claims->folder ? ig_arena_join(&lot->arena, claims->folder, name) : NULL;
+    return claims->folder ? ig_arena_join(&lot->arena, claims->folder, name) : nullptr;
 }
 
 static ingest_status plan_batch(ig_lot *lot, batch *work, ig_list files, ingest_error *err)
@@ -167,7 +166,7 @@ static ingest_status plan_batch(ig_lot *lot, batch *work, ig_list files, ingest_
 ingest_status ig_claims_plan(ig_lot *lot, ig_list files, batch **out, ingest_error *err)
 {
     ig_claims *claims = claims_of(lot);
-    batch *work = claims ? ig_arena_alloc(&lot->arena, sizeof *work) : NULL;
+    batch *work = claims ? ig_arena_alloc(&lot->arena, sizeof *work) : nullptr;
     if (!work)
         return ig_no_memory(err);
     *work = (batch){.claims = claims, .earlier = claims->latest};
@@ -182,7 +181,7 @@ ingest_status ig_claims_start(ig_lot *lot, ig_list files, bool last, ingest_erro
     IG_TRY(ig_claims_plan(lot, files, &work, err));
     work->last = last;
     if (lot->command->engine->threads == 1 || (!last && !work->files.count) ||
-        !ig_task_start(&work->task, NULL, run_batch, work))
+        !ig_task_start(&work->task, nullptr, run_batch, work))
         run_batch(work);
     return INGEST_OK;
 }
@@ -197,7 +196,7 @@ static void settle_batch(ig_lot *lot, const batch *work, bool *lost)
             memcpy(file->version, move->moved_version, sizeof file->version);
             lot->claims->moved++;
         } else if (move->status != INGEST_ERR_UNSUPPORTED && move->status != INGEST_ERR_EXISTS) {
-            ig_file_fail(lot->command, file, NULL, move->status, &work->why);
+            ig_file_fail(lot->command, file, nullptr, move->status, &work->why);
             if (lost)
                 *lost = true;
         }
@@ -217,7 +216,7 @@ ingest_status ig_claims_await(ig_lot *lot, bool *lost, ingest_error *err)
 
 unsigned ig_claims_spare_a_lane(const ig_lot *lot, unsigned lanes)
 {
-    const batch *latest = lot->claims ? lot->claims->latest : NULL;
+    const batch *latest = lot->claims ? lot->claims->latest : nullptr;
     bool slower =
         latest && latest->files.count && lot->size < lot->files.count * BYTES_LOADED_IN_A_RENAME;
     return lanes - (slower && lanes > 1 && lanes == lot->command->engine->threads);
@@ -227,11 +226,11 @@ const char *ig_claims_folder(const ig_lot *lot, const ig_list *files)
 {
     const ig_claims *claims = lot->claims;
     if (!claims || !claims->moved || claims->spread)
-        return NULL;
+        return nullptr;
     size_t found = 0;
     for (size_t i = 0; i < files->count; i++)
         found += ig_starts_with(((const ig_file *)files->items[i])->path, claims->folder);
-    return found == claims->moved ? claims->folder : NULL;
+    return found == claims->moved ? claims->folder : nullptr;
 }
 
 void ig_unclaim(ig_lot *lot)
@@ -239,8 +238,8 @@ void ig_unclaim(ig_lot *lot)
     for (size_t i = 0; i < lot->files.count; i++) {
         ig_file *file = lot->files.items[i];
         if (is_claimed(file) && !file->report.moved_to) {
-            ingest_move move = {file->path, NULL, file->home, INGEST_ERR_IO, ""};
-            file->storage->vtable->move(file->storage->self, &move, 1, NULL);
+            ingest_move move = {file->path, nullptr, file->home, INGEST_ERR_IO, ""};
+            file->storage->vtable->move(file->storage->self, &move, 1, nullptr);
             file->gone |= move.status == INGEST_ERR_NOT_FOUND && !file->recorded;
         }
         file->path = file->home;

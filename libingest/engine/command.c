@@ -13,7 +13,7 @@
 
 #define FORMAT_KEY "format"
 #define FORMAT "1"
-#define LOCK_PATIENCE (10 * IG_SECOND)
+constexpr int64_t LOCK_PATIENCE = 10 * IG_SECOND;
 
 enum { REMOTE_LANES = 32, CALLS_PER_LANE = 16 };
 
@@ -27,7 +27,7 @@ static ingest_status check_format(ig_command *command, ingest_error *err)
                            format);
     if (format)
         return INGEST_OK;
-    ig_changes changes = {0};
+    ig_changes changes = {};
     ig_changes_add(&changes, INGEST_PUT, FORMAT_KEY, FORMAT);
     return ig_changes_apply(command, &changes, false, err);
 }
@@ -61,7 +61,7 @@ static ingest_status start(ig_command *command, ingest_engine *engine, const cha
 static void audit_and_deliver(ig_command *command)
 {
     if (command->has_news || !command->watching) {
-        ig_changes changes = {0};
+        ig_changes changes = {};
         ingest_buffer *event = ig_event_start(&changes.events, "run", command->id, ig_now());
         ig_json_text(event, "command", command->name);
         ig_json_int(event, "rows", command->result->view.rows);
@@ -105,7 +105,7 @@ static ingest_status end(ig_command *command, ingest_status status, ingest_resul
     if (started && ig_take_cancel(command->engine))
         status = ingest_fail(err, INGEST_ERR_CANCELLED, "cancelled");
     if (result)
-        *result = started ? &command->result->view : NULL;
+        *result = started ? &command->result->view : nullptr;
     if (!result || !started)
         ingest_result_free((ingest_result *)command->result);
     return status;
@@ -116,7 +116,7 @@ ingest_status ig_command_do(ingest_engine *engine, const char *name, ig_access a
                             ingest_error *err)
 {
     ig_command command;
-    ingest_error why = {0};
+    ingest_error why = {};
     ingest_status status = start(&command, engine, name, access, &why);
     if (status == INGEST_OK)
         status = work(&command, context, &why);
@@ -139,7 +139,7 @@ void ig_command_sleep(const ig_command *command, int64_t duration)
     int64_t end = ig_steady_now() + duration;
     for (; duration > 0 && !wake.revents; duration = end - ig_steady_now())
         ppoll(&wake, 1, &(struct timespec){duration / IG_SECOND, duration % IG_SECOND * 1000},
-              NULL);
+              nullptr);
 }
 
 void ig_command_warn(ig_command *command, const char *text)
@@ -155,7 +155,7 @@ void ig_command_problem(ig_command *command, const char *text)
 ingest_status ig_command_rule(const ig_command *command, const char *name, ig_rule **rule,
                               ingest_error *err)
 {
-    *rule = name ? ig_engine_rule(command->engine, name) : NULL;
+    *rule = name ? ig_engine_rule(command->engine, name) : nullptr;
     if (*rule || !name)
         return INGEST_OK;
     const ig_list *rules = &command->engine->rules;
@@ -183,9 +183,9 @@ bool ig_command_lock(ig_command *command, const char *name, bool wait)
         return true;
     int64_t deadline = ig_steady_now() + LOCK_PATIENCE;
     for (;;) {
-        ingest_status status = store->vtable->lock(store->self, name, NULL);
+        ingest_status status = store->vtable->lock(store->self, name, nullptr);
         if (status != INGEST_ERR_BUSY || !wait || ig_steady_now() > deadline ||
-            ig_command_check(command, NULL) != INGEST_OK)
+            ig_command_check(command, nullptr) != INGEST_OK)
             return status == INGEST_OK;
         ig_command_sleep(command, 20 * IG_MILLISECOND);
     }

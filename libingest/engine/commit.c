@@ -50,7 +50,7 @@ static void audit_purpose(const ig_transaction *transaction, ig_receipt *receipt
         ingest_buffer *event = ig_event_start(
             &receipt->events, transaction->purpose == IG_REBUILD ? "rebuild" : "compact",
             receipt->run, receipt->time);
-        ig_json_text(event, "rule", ig_ledger_rule(transaction->lot->ledger, NULL)->spec.name);
+        ig_json_text(event, "rule", ig_ledger_rule(transaction->lot->ledger, nullptr)->spec.name);
         ig_json_int(event, "rows", transaction->rows_loaded + transaction->rows_kept);
         ig_event_end(event);
     }
@@ -81,8 +81,8 @@ static ingest_status ask_table(ig_ledger *ledger, const ig_receipt *receipt, ing
     bool landed;
     if (status == INGEST_ERR_CONFLICT)
         return status;
-    if (ig_catch_up(ledger, NULL) != INGEST_OK ||
-        ig_chain_holds(ledger, receipt->id, &landed, NULL) != INGEST_OK)
+    if (ig_catch_up(ledger, nullptr) != INGEST_OK ||
+        ig_chain_holds(ledger, receipt->id, &landed, nullptr) != INGEST_OK)
         return ingest_fail(err, INGEST_ERR_IN_DOUBT, "%s", err->message);
     return landed ? INGEST_OK : status;
 }
@@ -91,7 +91,7 @@ static ingest_status publish(ig_ledger *ledger, const ig_receipt *receipt, bool 
                              ingest_error *err)
 {
     const ingest_sink *sink = &ledger->table->sink;
-    ingest_buffer text = {0};
+    ingest_buffer text = {};
     ig_receipt_text(receipt, &text);
     ingest_status status = ig_buffer_status(&text, err);
     if (status == INGEST_OK)
@@ -124,7 +124,7 @@ static void tell_result(ig_transaction *transaction, const ig_fold *fold, const 
     for (size_t i = 0; i < fold->news.warnings.count; i++)
         ig_command_warn(command, fold->news.warnings.items[i]);
     if (transaction->purpose == IG_ARRIVALS)
-        ig_changed_warn(transaction->lot, NULL);
+        ig_changed_warn(transaction->lot, nullptr);
 }
 
 ingest_status ig_commit(ig_transaction *transaction, ig_fold *fold, int64_t last_load, bool *open,
@@ -147,7 +147,7 @@ ingest_status ig_commit(ig_transaction *transaction, ig_fold *fold, int64_t last
     if (transaction->lot->files.count)
         IG_TRY(ig_model_warn(fold->model, &fold->news, err));
 
-    ingest_buffer model = {0};
+    ingest_buffer model = {};
     ig_model_json(fold->model, &model);
     ingest_status status = ig_buffer_status(&model, err);
     if (status == INGEST_OK &&

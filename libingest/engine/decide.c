@@ -20,7 +20,7 @@ typedef struct known {
 
 static ingest_status fetch(ig_lot *lot, ingest_error *err)
 {
-    ig_list keys = {0};
+    ig_list keys = {};
     for (size_t i = 0; i < lot->files.count; i++) {
         const ig_file *file = lot->files.items[i];
         ig_lot_want(lot, &keys, IG_NAME, file->report.name);
@@ -36,7 +36,7 @@ static ingest_status fetch(ig_lot *lot, ingest_error *err)
 static ingest_status look_up(ig_lot *lot, const ig_file *file, const ig_part *part, known *found,
                              ingest_error *err)
 {
-    *found = (known){0};
+    *found = (known){};
     const char *value = ig_lot_stored(lot, IG_CONTENT, part->identity);
     if (value && *value == 's') {
         /* A skipped file counts only while `since` would still skip it. */
@@ -45,7 +45,7 @@ static ingest_status look_up(ig_lot *lot, const ig_file *file, const ig_part *pa
             found->name = name + 1;
     } else if (value) {
         ig_file *load;
-        IG_TRY(ig_lot_load(lot, strtoll(value, NULL, 10), &load, err));
+        IG_TRY(ig_lot_load(lot, strtoll(value, nullptr, 10), &load, err));
         if (load && load->report.outcome == INGEST_LOADED)
             *found = (known){load->parts->name, load->parts->load_id, false};
         else if (load)
@@ -57,15 +57,15 @@ static ingest_status look_up(ig_lot *lot, const ig_file *file, const ig_part *pa
 /* `*repeated` is the name of what the file repeats, if all of it does. */
 static ingest_status judge_parts(decider *state, ig_file *file, known *repeated, ingest_error *err)
 {
-    bool all = file->parts != NULL;
+    bool all = file->parts != nullptr;
     for (ig_part *part = file->parts; part; part = part->next) {
-        known found = {0};
+        known found = {};
         if (part->identity[0])
             IG_TRY(look_up(state->lot, file, part, &found, err));
-        part->twin = found.name ? NULL : ig_map_get(&state->firsts, part->identity);
+        part->twin = found.name ? nullptr : ig_map_get(&state->firsts, part->identity);
         if (part->twin)
             found.name = part->twin->name;
-        part->duplicate = found.name != NULL;
+        part->duplicate = found.name != nullptr;
         if (part->duplicate)
             part->load_id = found.load_id;
         else if (part->identity[0] && !ig_map_put(&state->firsts, part->identity, part))
@@ -75,7 +75,7 @@ static ingest_status judge_parts(decider *state, ig_file *file, known *repeated,
         repeated->undone |= found.undone;
     }
     if (!all)
-        repeated->name = NULL;
+        repeated->name = nullptr;
     return INGEST_OK;
 }
 
@@ -84,13 +84,13 @@ static void withdraw(decider *state, const ig_file *file)
 {
     for (const ig_part *part = file->parts; part; part = part->next)
         if (!part->duplicate && part->identity[0])
-            ig_map_put(&state->firsts, part->identity, NULL);
+            ig_map_put(&state->firsts, part->identity, nullptr);
 }
 
 /* Spare the same bytes from being parsed again, which would take a pass for each copy. */
 static bool repeats_bad_file(decider *state, ig_file *file)
 {
-    const ig_file *bad = file->parts ? ig_map_get(&state->bad, file->parts->identity) : NULL;
+    const ig_file *bad = file->parts ? ig_map_get(&state->bad, file->parts->identity) : nullptr;
     if (!bad || bad->rule != file->rule || strcmp(bad->sha256, file->sha256) != 0)
         return false;
     const char *ending = strrchr(file->report.name, '.');
@@ -105,7 +105,7 @@ static bool repeats_bad_file(decider *state, ig_file *file)
 static ingest_status judge(decider *state, ig_file *file, ingest_error *err)
 {
     ig_command *command = state->lot->command;
-    known repeated = {0};
+    known repeated = {};
     if (file->report.outcome == INGEST_SKIPPED && !file->undone)
         return judge_parts(state, file, &repeated, err);
     if (file->report.outcome == INGEST_REJECTED && !file->refused && file->parts &&
@@ -116,7 +116,7 @@ static ingest_status judge(decider *state, ig_file *file, ingest_error *err)
 
     IG_TRY(judge_parts(state, file, &repeated, err));
     file->report.outcome = INGEST_LOADED;
-    file->report.reason = NULL;
+    file->report.reason = nullptr;
     if (repeated.name) {
         ig_file_settle(command, file, INGEST_DUPLICATE, "same content as %s", repeated.name);
     } else if (repeated.undone && command->engine->keep &&

@@ -34,7 +34,7 @@ static bool is_in_use(const ingest_engine *engine, const char *name)
 static ingest_status inherit_backlog(ig_command *command, ig_bookmark *start, ig_changes *changes,
                                      ingest_error *err)
 {
-    ig_map stuck = {0};
+    ig_map stuck = {};
     ingest_status status = ig_store_get_prefix(command, STUCK, command->arena, &stuck, err);
     for (size_t i = 0; status == INGEST_OK && i < stuck.capacity; i++) {
         const char *key = stuck.slots[i].key;
@@ -42,7 +42,7 @@ static ingest_status inherit_backlog(ig_command *command, ig_bookmark *start, ig
             continue;
         ig_bookmark reached = ig_bookmark_parse(stuck.slots[i].value);
         *start = reached.number < start->number ? reached : *start;
-        ig_changes_add(changes, INGEST_DELETE, key, NULL);
+        ig_changes_add(changes, INGEST_DELETE, key, nullptr);
     }
     ig_map_free(&stuck);
     return status;
@@ -61,8 +61,8 @@ ingest_status ig_deliver_enrol(ig_command *command, ingest_error *err)
             continue;
         ig_bookmark end;
         IG_TRY(ig_journal_end(command, &end, err));
-        ig_changes changes = {0};
-        ig_changes_add(&changes, INGEST_EXPECT, key, NULL);
+        ig_changes changes = {};
+        ig_changes_add(&changes, INGEST_EXPECT, key, nullptr);
         ingest_status status = inherit_backlog(command, &end, &changes, err);
         ig_bookmark_put(&changes, key, end);
         if (status == INGEST_OK)
@@ -84,7 +84,7 @@ static ingest_status deliver_page(void *context, const char *key, const char *ev
                                   ingest_error *err)
 {
     delivery *to = context;
-    int64_t page = strtoll(ig_base_name(key), NULL, 10);
+    int64_t page = strtoll(ig_base_name(key), nullptr, 10);
     ingest_record event = {.number = page - 1};
     ig_buffer_clear(&to->records);
     while (ig_event_next(events, size, &event))
@@ -116,15 +116,15 @@ static ingest_status deliver_to(ig_command *command, const ig_log *log, ingest_e
     if (status == INGEST_OK)
         status = flush(log, true, err);
     else
-        flush(log, false, NULL);
-    ig_changes changes = {0};
+        flush(log, false, nullptr);
+    ig_changes changes = {};
     if (status == INGEST_OK)
         ig_bookmark_put(&changes, key, to.reached);
     if (is_alert(log) && status == INGEST_OK)
-        ig_changes_add(&changes, INGEST_DELETE, ig_key(key, STUCK, log->name), NULL);
+        ig_changes_add(&changes, INGEST_DELETE, ig_key(key, STUCK, log->name), nullptr);
     else if (is_alert(log))
         ig_bookmark_put(&changes, ig_key(key, STUCK, log->name), start);
-    ingest_status noted = ig_changes_apply(command, &changes, false, status ? NULL : err);
+    ingest_status noted = ig_changes_apply(command, &changes, false, status ? nullptr : err);
     return status == INGEST_OK ? noted : status;
 }
 
@@ -133,14 +133,14 @@ static void note_health(ig_command *command, const ig_log *log, const char *fail
 {
     char key[IG_KEY_SIZE];
     const char *known;
-    if (ig_store_get(command, ig_key(key, FAILING, log->name), command->arena, &known, NULL) ||
+    if (ig_store_get(command, ig_key(key, FAILING, log->name), command->arena, &known, nullptr) ||
         !known == !failure)
         return;
-    ig_changes changes = {0};
-    ig_changes_add(&changes, failure ? INGEST_PUT : INGEST_DELETE, key, failure ? "" : NULL);
+    ig_changes changes = {};
+    ig_changes_add(&changes, failure ? INGEST_PUT : INGEST_DELETE, key, failure ? "" : nullptr);
     if (failure)
-        ig_event_problem(&changes.events, command->id, NULL, failure);
-    ig_changes_apply(command, &changes, true, NULL);
+        ig_event_problem(&changes.events, command->id, nullptr, failure);
+    ig_changes_apply(command, &changes, true, nullptr);
 }
 
 static void deliver_each(ig_command *command, bool alerts)
@@ -149,8 +149,8 @@ static void deliver_each(ig_command *command, bool alerts)
         const ig_log *log = command->engine->logs.items[i];
         if (is_alert(log) != alerts)
             continue;
-        ingest_error err = {0};
-        const char *failure = NULL;
+        ingest_error err = {};
+        const char *failure = nullptr;
         if (deliver_to(command, log, &err) != INGEST_OK) {
             failure = ig_arena_format(command->arena, "%s is kept for the next run: %s",
                                       alerts ? "an alert" : "the audit", err.message);
@@ -174,13 +174,14 @@ void ig_deliver(ig_command *command)
 
 void ig_deliver_unrecorded(const ig_command *command, const char *reason)
 {
-    ingest_buffer event = {0};
-    ig_event_problem(&event, command->id, NULL, reason);
+    ingest_buffer event = {};
+    ig_event_problem(&event, command->id, nullptr, reason);
     ingest_record record = {0, event.data, event.size - 1};
     for (size_t i = 0; !event.failed && i < command->engine->logs.count; i++) {
         const ig_log *log = command->engine->logs.items[i];
         if (is_alert(log))
-            flush(log, log->log.vtable->append(log->log.self, &record, 1, NULL) == INGEST_OK, NULL);
+            flush(log, log->log.vtable->append(log->log.self, &record, 1, nullptr) == INGEST_OK,
+                  nullptr);
     }
     ingest_buffer_free(&event);
 }

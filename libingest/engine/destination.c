@@ -20,7 +20,7 @@ const char *ig_archive_folder(ig_arena *arena, const ig_rule *rule, int64_t time
                   {"{yyyy}", day, 4},
                   {"{mm}", day + 5, 2},
                   {"{dd}", day + 8, 2}};
-    ingest_buffer folder = {0};
+    ingest_buffer folder = {};
     for (const char *at = rule->spec.archive_as; *at;) {
         size_t i = 0;
         while (i < IG_COUNT(tokens) && !ig_starts_with(at, tokens[i].token))
@@ -31,7 +31,7 @@ const char *ig_archive_folder(ig_arena *arena, const ig_rule *rule, int64_t time
     }
     while (folder.size && folder.data[folder.size - 1] == '/')
         folder.size--;
-    const char *copy = folder.failed ? NULL : ig_arena_copy(arena, folder.data, folder.size);
+    const char *copy = folder.failed ? nullptr : ig_arena_copy(arena, folder.data, folder.size);
     ingest_buffer_free(&folder);
     return copy;
 }
@@ -74,7 +74,7 @@ static void add_base_name(ingest_buffer *path, const ig_file *file, unsigned cla
 const char *ig_destination(const ingest_engine *engine, const ig_file *file, unsigned clashes,
                            ig_arena *arena)
 {
-    ingest_buffer path = {0};
+    ingest_buffer path = {};
     ig_buffer_reserve(&path, LONGEST_NAME);
     ig_buffer_text(&path, ig_place_for(engine, file)->path);
     ig_buffer_char(&path, '/');
@@ -89,7 +89,7 @@ const char *ig_destination(const ingest_engine *engine, const ig_file *file, uns
         ig_buffer_char(&path, '/');
     }
     add_base_name(&path, file, clashes);
-    const char *copy = path.failed ? NULL : ig_arena_copy(arena, path.data, path.size);
+    const char *copy = path.failed ? nullptr : ig_arena_copy(arena, path.data, path.size);
     ingest_buffer_free(&path);
     return copy;
 }
@@ -102,14 +102,14 @@ ingest_status ig_locate(const ingest_engine *engine, const ig_file *file, ig_are
         *path = ig_destination(engine, file, clashes, arena);
         if (!*path)
             return ig_no_memory(err);
-        ingest_entry entry = {0};
+        ingest_entry entry = {};
         ingest_status status = storage->vtable->stat(storage->self, *path, &entry, err);
         if (status == INGEST_OK && entry.size == (uint64_t)file->report.size)
             return INGEST_OK;
         if (status != INGEST_OK && status != INGEST_ERR_NOT_FOUND)
             return status;
     }
-    *path = NULL;
+    *path = nullptr;
     return INGEST_OK;
 }
 

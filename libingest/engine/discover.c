@@ -56,7 +56,7 @@ static ingest_status read_sightings(survey *state, const ig_ledger *ledger, inge
 {
     char prefix[IG_KEY_SIZE];
     state->prefix_size = strlen(ig_ledger_key(prefix, ledger, IG_SEEN, ""));
-    return ig_store_scan(state->command, prefix, NULL, note_sighting, state, err);
+    return ig_store_scan(state->command, prefix, nullptr, note_sighting, state, err);
 }
 
 /* The sighting of this very version, if there is one; a table's counts before an unmatched one. */
@@ -64,7 +64,7 @@ static const ig_seen *find_sighting(survey *state, const char *name, const inges
 {
     char key[IG_KEY_SIZE];
     const sighting *each =
-        state->sightings.count ? ig_map_get(&state->sightings, ig_key(key, "", name)) : NULL;
+        state->sightings.count ? ig_map_get(&state->sightings, ig_key(key, "", name)) : nullptr;
     for (; each; each = each->other) {
         if (strcmp(each->seen.version, entry->version) == 0)
             return &each->seen;
@@ -76,7 +76,7 @@ static const ig_seen *find_sighting(survey *state, const char *name, const inges
                 ig_arena_text(state->command->arena, name)))
             state->arena.failed = true;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Names that senders use until a file is whole. */
@@ -98,7 +98,7 @@ static ig_file *new_file(survey *state, const ingest_entry *entry, const char *n
     ig_file *file = ig_arena_alloc(arena, sizeof *file);
     const char *home = ig_arena_join(arena, inbox->path, claimed ? claimed : entry->name);
     if (!file || !home)
-        return NULL;
+        return nullptr;
     const char *raw_name = home + strlen(inbox->path) + 1;
     file->report.name = strcmp(raw_name, name) == 0 ? raw_name : ig_arena_text(arena, name);
     file->report.size = (int64_t)entry->size;
@@ -109,7 +109,7 @@ static ig_file *new_file(survey *state, const ingest_entry *entry, const char *n
     file->modified = entry->modified;
     file->changed = entry->changed;
     file->file_id = entry->file_id;
-    return arena->failed ? NULL : file;
+    return arena->failed ? nullptr : file;
 }
 
 static void wait_or_give_up(ig_command *command, ig_file *file, const char *what)
@@ -125,7 +125,7 @@ static void classify(ig_command *command, ig_file *file, bool special)
     if (special) {
         ig_file_settle(command, file, INGEST_SKIPPED,
                        "links, pipes, devices and unreadable folders are never opened");
-        file->storage = NULL;
+        file->storage = nullptr;
     } else if (ig_marker_like(command->engine, file->report.name)) {
         file->is_marker = true;
         wait_or_give_up(command, file, "it is a done_file whose file has not come");
@@ -143,7 +143,7 @@ static ingest_status note_entry(void *context, const ingest_entry *entry, ingest
 {
     survey *state = context;
     ig_command *command = state->command;
-    const char *claimed = command->engine->keep ? NULL : ig_claimed_name(entry->name);
+    const char *claimed = command->engine->keep ? nullptr : ig_claimed_name(entry->name);
     const char *name = claimed ? claimed : entry->name;
     ig_buffer_clear(&state->name);
     ig_utf8_repair(&state->name, name, strlen(name));
@@ -159,7 +159,7 @@ static ingest_status note_entry(void *context, const ingest_entry *entry, ingest
     arrival *next = ig_arena_alloc(&state->arena, sizeof *next);
     if (!ig_list_add(&state->arrivals, &state->arena, next))
         return ig_no_memory(err);
-    *next = (arrival){*entry, ig_arena_text(&state->arena, name), seen, claimed != NULL};
+    *next = (arrival){*entry, ig_arena_text(&state->arena, name), seen, claimed != nullptr};
     next->entry.name = ig_arena_text(&state->arena, entry->name);
     return ig_arena_status(&state->arena, err);
 }
@@ -169,7 +169,7 @@ static ingest_status add_file(survey *state, const arrival *listed, ingest_error
     ig_command *command = state->command;
     IG_TRY(ig_command_check(command, err));
     ig_file *file = new_file(state, &listed->entry, listed->name,
-                             listed->claimed ? ig_claimed_name(listed->entry.name) : NULL);
+                             listed->claimed ? ig_claimed_name(listed->entry.name) : nullptr);
     if (!file)
         return ig_no_memory(err);
     classify(command, file, listed->entry.special);
@@ -206,7 +206,7 @@ static ingest_status list_inbox(survey *state, ingest_error *err)
         IG_TRY(read_sightings(state, command->ledgers.items[i], err));
     const ig_place *inbox = &command->engine->inbox;
     ingest_status status = inbox->storage->vtable->list(
-        inbox->storage->self, inbox->path, NULL, INGEST_LIST_RECURSIVE, note_entry, state, err);
+        inbox->storage->self, inbox->path, nullptr, INGEST_LIST_RECURSIVE, note_entry, state, err);
     if (status == INGEST_ERR_NOT_FOUND)
         return ingest_fail(err, INGEST_ERR_IO, "the inbox is missing: %s", err->message);
     IG_TRY(status);

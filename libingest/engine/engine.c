@@ -30,7 +30,7 @@ ingest_status ig_engine_new(ingest_engine **out, ingest_error *err)
         return INGEST_OK;
     ingest_status status = ig_fail_errno(err, errno, "make", "an eventfd");
     free(engine);
-    *out = NULL;
+    *out = nullptr;
     return status;
 }
 
@@ -202,7 +202,7 @@ const ingest_storage *ig_engine_storage(const ingest_engine *engine, const char 
         if (strcmp(storage->scheme, scheme) == 0)
             return storage;
     }
-    return NULL;
+    return nullptr;
 }
 
 ig_table *ig_engine_table(const ingest_engine *engine, const char *name)
@@ -212,7 +212,7 @@ ig_table *ig_engine_table(const ingest_engine *engine, const char *name)
         if (strcmp(table->name, name) == 0)
             return table;
     }
-    return NULL;
+    return nullptr;
 }
 
 ig_rule *ig_engine_rule(const ingest_engine *engine, const char *name)
@@ -222,7 +222,7 @@ ig_rule *ig_engine_rule(const ingest_engine *engine, const char *name)
         if (strcmp(rule->spec.name, name) == 0)
             return rule;
     }
-    return NULL;
+    return nullptr;
 }
 
 void ingest_set_progress(ingest_engine *engine, ingest_progress_fn report, void *context)

@@ -66,7 +66,7 @@ void ig_file_fail(ig_command *command, ig_file *file, const char *part_name, ing
 void ig_file_sum_up(ig_file *file)
 {
     ingest_file *report = &file->report;
-    report->sha256 = file->sha256[0] ? file->sha256 : NULL;
+    report->sha256 = file->sha256[0] ? file->sha256 : nullptr;
     report->rows = 0;
     report->load_id = 0;
     for (ig_part *part = file->parts; part; part = part->next) {
@@ -119,7 +119,7 @@ static void add_fix(const char *name, ingest_outcome outcome, bool keep, ingest_
 
 void ig_file_fix(ingest_buffer *out, const char *name, ingest_outcome outcome, bool keep)
 {
-    ingest_buffer fix = {0};
+    ingest_buffer fix = {};
     add_fix(name, outcome, keep, &fix);
     ig_json_text(out, "fix", fix.data);
     out->failed |= fix.failed;

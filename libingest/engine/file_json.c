@@ -63,7 +63,7 @@ void ig_file_json(const ig_file *file, const ig_part *only, bool seen, ingest_bu
     ig_buffer_text(out, ",\"parts\":[");
     if (only)
         add_part(file, only, out);
-    for (const ig_part *part = only ? NULL : file->parts; part; part = part->next)
+    for (const ig_part *part = only ? nullptr : file->parts; part; part = part->next)
         add_part(file, part, out);
     ig_buffer_text(out, "]}");
 }

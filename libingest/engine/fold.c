@@ -55,7 +55,7 @@ static ingest_status refuse_rewrite(const ig_fold *fold, const ig_lot *lot, cons
 static ingest_status fold_file(ig_fold *fold, ig_lot *lot, ig_file *file, const char *cannot,
                                ingest_error *err)
 {
-    fold->complete &= file->parts != NULL;
+    fold->complete &= file->parts != nullptr;
     for (const ig_part *part = file->parts; part; part = part->next) {
         fold->complete &= part->duplicate || part->was_read;
         if (part->duplicate || !part->was_read || !part->survey)
@@ -89,5 +89,5 @@ void ig_fold_free(ig_fold *fold)
 {
     if (fold->model)
         ig_model_free(fold->model);
-    fold->model = NULL;
+    fold->model = nullptr;
 }

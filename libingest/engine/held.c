@@ -12,8 +12,8 @@
 /* Whether a reason that has no file was left by an earlier try at quarantining these bytes. */
 static bool is_leftover(const ingest_storage *storage, const char *path, const ig_file *file)
 {
-    ingest_buffer text = {0};
-    bool leftover = ig_file_read(storage, path, &text, NULL) == INGEST_OK &&
+    ingest_buffer text = {};
+    bool leftover = ig_file_read(storage, path, &text, nullptr) == INGEST_OK &&
                     (!text.size || strstr(text.data, file->sha256));
     ingest_buffer_free(&text);
     return leftover;
@@ -23,14 +23,14 @@ ingest_status ig_held_write_reason(const ig_command *command, const ig_file *fil
                                    ig_arena *arena, const char **reason_path, ingest_error *err)
 {
     const ingest_storage *storage = command->engine->quarantine.storage;
-    ingest_status status = storage->vtable->stat(storage->self, path, &(ingest_entry){0}, err);
+    ingest_status status = storage->vtable->stat(storage->self, path, &(ingest_entry){}, err);
     if (status != INGEST_ERR_NOT_FOUND)
         return status == INGEST_OK ? INGEST_ERR_EXISTS : status;
     *reason_path = ig_arena_format(arena, "%s" IG_REASON_SUFFIX, path);
     if (!*reason_path)
         return ig_no_memory(err);
 
-    ingest_buffer text = {0};
+    ingest_buffer text = {};
     ig_buffer_text(&text, "{\"v\":1");
     ig_file_members(&file->report, &text);
     ig_file_fix(&text, file->report.name, file->report.outcome, command->engine->keep);
@@ -72,7 +72,7 @@ ingest_status ig_held_parse(const char *text, size_t size, const char *path, ig_
                             ig_list *held, ingest_error *err)
 {
     cJSON *json = cJSON_ParseWithLength(text, size);
-    ig_held *file = ig_json_get_text(json, "name") ? ig_arena_alloc(arena, sizeof *file) : NULL;
+    ig_held *file = ig_json_get_text(json, "name") ? ig_arena_alloc(arena, sizeof *file) : nullptr;
     if (file && ig_list_add(held, arena, file))
         *file = (ig_held){path,
                           ig_arena_text(arena, ig_json_get_text(json, "name")),
@@ -88,7 +88,7 @@ ingest_status ig_held_parse(const char *text, size_t size, const char *path, ig_
 static ingest_status read_reason(ig_command *command, const char *path, const char *reason_path,
                                  ig_list *held, ingest_error *err)
 {
-    ingest_buffer text = {0};
+    ingest_buffer text = {};
     ingest_status status =
         ig_file_read(command->engine->quarantine.storage, reason_path, &text, err);
     if (status == INGEST_OK)
@@ -107,7 +107,7 @@ ingest_status ig_held_list(ig_command *command, ig_list *held, ingest_error *err
     const ig_place *quarantine = &command->engine->quarantine;
     listing found = {.arena = command->arena, .folder = quarantine->path};
     ingest_status status = quarantine->storage->vtable->list(
-        quarantine->storage->self, quarantine->path, NULL,
+        quarantine->storage->self, quarantine->path, nullptr,
         INGEST_LIST_RECURSIVE | INGEST_LIST_NAMES_ONLY, note_entry, &found, err);
     if (found.paths.count)
         qsort(found.paths.items, found.paths.count, sizeof *found.paths.items, by_text);

@@ -67,13 +67,13 @@ static ingest_status look_and_claim(ig_lot *lot, ig_list files, bool last, inges
 
 ingest_status ig_inspect(ig_lot *lot, ingest_error *err)
 {
-    sorting sorted = {0};
-    ig_map sizes = {0};
+    sorting sorted = {};
+    ig_map sizes = {};
     ingest_status status = sort_files(lot, &sorted, &sizes, err);
     ig_map_free(&sizes);
     IG_TRY(status);
     IG_TRY(look_and_claim(lot, sorted.at_once, false, err));
-    IG_TRY(ig_claims_await(lot, NULL, err));
+    IG_TRY(ig_claims_await(lot, nullptr, err));
 
     /* Reading is quicker than renaming, so growing steps keep the renames going. */
     ig_list small = sorted.small;

@@ -18,7 +18,7 @@
 /* Another worker may have dealt with a file that stays since the inbox was listed. */
 static ingest_status drop_seen(ig_lot *lot, ingest_error *err)
 {
-    ig_list keys = {0};
+    ig_list keys = {};
     for (size_t i = 0; lot->command->engine->keep && i < lot->files.count; i++)
         ig_lot_want(lot, &keys, IG_SEEN, ((ig_file *)lot->files.items[i])->report.name);
     IG_TRY(ig_lot_fetch(lot, &keys, err));
@@ -34,8 +34,8 @@ static ingest_status drop_seen(ig_lot *lot, ingest_error *err)
 static void drop_if_moved(void *context, size_t index)
 {
     ig_file *file = ((ig_lot *)context)->files.items[index];
-    file->gone |= file->storage->vtable->stat(file->storage->self, file->path, &(ingest_entry){0},
-                                              NULL) == INGEST_ERR_NOT_FOUND;
+    file->gone |= file->storage->vtable->stat(file->storage->self, file->path, &(ingest_entry){},
+                                              nullptr) == INGEST_ERR_NOT_FOUND;
 }
 
 static ingest_status try_to_load(void *context, ingest_error *err)
@@ -47,7 +47,7 @@ static ingest_status try_to_load(void *context, ingest_error *err)
     IG_TRY(ig_leaving_read(lot, err));
     /* A worker that overtook this one may have archived files that are still in memory here. */
     if (lot->ledger->receipt != lot->inspected_at) {
-        IG_TRY(ig_claims_await(lot, NULL, err));
+        IG_TRY(ig_claims_await(lot, nullptr, err));
         ig_parallel_for(
             ig_command_lanes(lot->command, lot->command->engine->inbox.storage, lot->files.count),
             lot->files.count, drop_if_moved, lot);
@@ -92,7 +92,7 @@ static void sum_up(ig_lot *lot)
         ingest_error err;
         ingest_status status = is_final(file) ? ig_source_fingerprint(file, &err) : INGEST_OK;
         if (status != INGEST_OK)
-            ig_file_fail(lot->command, file, NULL, status, &err);
+            ig_file_fail(lot->command, file, nullptr, status, &err);
         ig_file_sum_up(file);
     }
     ig_lot_end_reading(lot);
@@ -100,7 +100,7 @@ static void sum_up(ig_lot *lot)
 
 static ig_list pick(ig_lot *lot, bool (*wanted)(const ig_file *))
 {
-    ig_list picked = {0};
+    ig_list picked = {};
     for (size_t i = 0; i < lot->files.count; i++)
         if (wanted(lot->files.items[i]))
             ig_list_add(&picked, &lot->arena, lot->files.items[i]);
@@ -135,23 +135,23 @@ static bool record_the_rest(ig_lot *lot, const char *uuid)
 /* `lists` are the UUIDs of the lot's leaving lists, which go once nothing on them is left. */
 static void audit_moves(ig_lot *lot, const ig_list *moved, const char *const lists[2])
 {
-    ig_changes changes = {0};
+    ig_changes changes = {};
     bool all_left = !lot->arena.failed;
     int64_t now = ig_now();
     for (size_t i = 0; i < moved->count; i++) {
         const ig_file *file = moved->items[i];
-        all_left &= file->report.moved_to != NULL;
+        all_left &= file->report.moved_to != nullptr;
         if (file->report.moved_to)
             ig_move_event(lot->command, file, now, &changes.events);
     }
     for (size_t i = 0; all_left && moved->count && i < 2 && lists[i]; i++) {
         char key[IG_KEY_SIZE];
         ig_changes_add(&changes, INGEST_DELETE,
-                       ig_ledger_key(key, lot->ledger, IG_LEAVING, lists[i]), NULL);
+                       ig_ledger_key(key, lot->ledger, IG_LEAVING, lists[i]), nullptr);
     }
     ingest_error err;
     if (ig_changes_apply(lot->command, &changes, false, &err) != INGEST_OK)
-        ig_trouble_add(lot->command, "state", NULL, err.message);
+        ig_trouble_add(lot->command, "state", nullptr, err.message);
 }
 
 static void finish(ig_lot *lot, const char *receipt_uuid)
@@ -163,7 +163,7 @@ static void finish(ig_lot *lot, const char *receipt_uuid)
     if (lot->command->engine->keep) {
         /* Once it is recorded, a file that stays is not looked at again: its copy comes first. */
         moved = pick(lot, ig_file_is_held);
-        ig_move_out(lot->command, &moved, NULL);
+        ig_move_out(lot->command, &moved, nullptr);
         recorded = record_the_rest(lot, uuid);
     } else {
         ig_leaving_match(lot);
@@ -171,7 +171,7 @@ static void finish(ig_lot *lot, const char *receipt_uuid)
         moved = pick(lot, may_leave);
         ig_move_out(lot->command, &moved, ig_claims_folder(lot, &moved));
     }
-    audit_moves(lot, &moved, (const char *const[]){receipt_uuid, recorded ? uuid : NULL});
+    audit_moves(lot, &moved, (const char *const[]){receipt_uuid, recorded ? uuid : nullptr});
     ig_unclaim(lot);
 }
 
@@ -181,18 +181,18 @@ void ig_intake(ig_ledger *ledger, ig_list files)
     ig_lot lot = {.command = command, .ledger = ledger, .files = files};
     ig_transaction transaction = {.lot = &lot, .purpose = IG_ARRIVALS};
     char watch_key[IG_KEY_SIZE];
-    ingest_error err = {0};
+    ingest_error err = {};
     ingest_status status = ig_suspects_note(ledger, &files, watch_key, &err);
     if (status == INGEST_OK)
         status = read_and_load(&transaction, &err);
     ig_supply_close(&lot);
-    ingest_status claimed = ig_claims_await(&lot, NULL, status == INGEST_OK ? &err : NULL);
+    ingest_status claimed = ig_claims_await(&lot, nullptr, status == INGEST_OK ? &err : nullptr);
     status = status == INGEST_OK ? claimed : status;
     if (status != INGEST_OK)
         fail_unrecorded(&lot, status, &err);
     if (status != INGEST_OK && status != INGEST_ERR_CANCELLED && status != INGEST_ERR_CONFLICT &&
         !files.count)
-        ig_trouble_add(command, ledger->table->name, ig_ledger_rule(ledger, NULL), err.message);
+        ig_trouble_add(command, ledger->table->name, ig_ledger_rule(ledger, nullptr), err.message);
     sum_up(&lot);
     ig_suspects_clear(ledger, watch_key);
     if (!command->looking && files.count)

@@ -63,11 +63,11 @@ static bool next_member(const char **at, const char *end, member *out)
     const char *value = string_end(*at + 1, end) + 2;
     if (value >= end || *value == '[')
         return false;
-    *out = (member){*at + 1, (size_t)(value - *at) - 3, *value == '"' ? value + 1 : NULL, 0};
+    *out = (member){*at + 1, (size_t)(value - *at) - 3, *value == '"' ? value + 1 : nullptr, 0};
     const char *stop =
         out->text ? string_end(out->text, end) : memchr(value, ',', (size_t)(end - value));
     out->size = out->text ? (size_t)(stop - out->text) : 0;
-    *at = stop && stop < end ? stop + 1 + (out->text != NULL) : end;
+    *at = stop && stop < end ? stop + 1 + (out->text != nullptr) : end;
     return true;
 }
 
@@ -85,7 +85,7 @@ const char *ig_event_member(const ingest_record *event, const char *key, size_t 
             return found.text;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 const char *ig_event_file(const ingest_record *event, size_t *size)
@@ -108,7 +108,7 @@ int64_t ig_event_time(const ingest_record *event)
 bool ig_event_next(const char *lines, size_t size, ingest_record *event)
 {
     size_t at = event->json ? (size_t)(event->json - lines) + event->size + 1 : 0;
-    const char *end = at < size ? memchr(lines + at, '\n', size - at) : NULL;
+    const char *end = at < size ? memchr(lines + at, '\n', size - at) : nullptr;
     if (!end)
         return false;
     *event = (ingest_record){event->number + 1, lines + at, (size_t)(end - lines) - at};
@@ -128,7 +128,7 @@ ig_bookmark ig_bookmark_parse(const char *text)
 {
     char *rest;
     int64_t page = text ? strtoll(text, &rest, 10) : 1;
-    return (ig_bookmark){page, text ? strtoll(rest, NULL, 10) : 0};
+    return (ig_bookmark){page, text ? strtoll(rest, nullptr, 10) : 0};
 }
 
 void ig_bookmark_put(ig_changes *changes, const char *key, ig_bookmark bookmark)
@@ -210,7 +210,7 @@ static const char *index_start(page *open, const ingest_record *event)
     open->newest = time > open->newest ? time : open->newest;
     const char *at = event->json + 1, *end = event->json + event->size;
     for (member found; next_member(&at, end, &found) && !has_key(&found, "time");)
-        add_tag(open, has_key(&found, "event") ? "event" : "run", &found, &(member){0});
+        add_tag(open, has_key(&found, "event") ? "event" : "run", &found, &(member){});
     open->start = (ingest_record){.json = event->json, .size = (size_t)(at - event->json)};
     return at;
 }
@@ -234,7 +234,7 @@ static void add_event(page *open, const ingest_record *event)
     ig_buffer_add(&open->events, event->json + 1, event->size);
 
     const char *at = index_start(open, event), *end = event->json + event->size;
-    member found, name = {0};
+    member found, name = {};
     for (int keys = 0; keys < 3 && next_member(&at, end, &found);) {
         if (has_key(&found, "rule"))
             add_tag(open, "rule", &found, &open->rule);
@@ -262,14 +262,14 @@ ingest_status ig_journal_append(ig_command *command, const ingest_buffer *events
     *last = open.end.number;
     ingest_status status = read_page(command, &open, &changes->arena, err);
 
-    ingest_record event = {0};
+    ingest_record event = {};
     while (status == INGEST_OK && ig_event_next(events->data, events->size, &event)) {
         if (open.events.size >= PAGE_SIZE) {
             put_page(&open, changes);
             open.end.page = open.end.number + 1;
             open.newest = 0;
             open.start.size = 0;
-            open.rule = open.outcome = (member){0};
+            open.rule = open.outcome = (member){};
         }
         add_event(&open, &event);
     }

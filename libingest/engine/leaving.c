@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* After this long, a file that can be found nowhere is no longer looked for. */
-#define PATIENCE (7 * IG_DAY)
+constexpr int64_t PATIENCE = 7 * IG_DAY;
 
 /* One line of a list: "OWN TIME MODIFIED RECORD". */
 typedef struct mark {
@@ -22,7 +22,7 @@ typedef struct mark {
 void ig_leaving_put(const ig_ledger *ledger, const char *uuid, const ig_list *files, int64_t time,
                     bool own, ig_changes *changes)
 {
-    ingest_buffer list = {0};
+    ingest_buffer list = {};
     for (size_t i = 0; i < files->count && ig_now() - time < PATIENCE; i++) {
         const ig_file *file = files->items[i];
         if (!ig_file_is_good(file) && !ig_file_is_held(file))
@@ -32,7 +32,7 @@ void ig_leaving_put(const ig_ledger *ledger, const char *uuid, const ig_list *fi
         ig_buffer_char(&list, ' ');
         ig_buffer_int(&list, file->modified);
         ig_buffer_char(&list, ' ');
-        ig_file_json(file, NULL, false, &list);
+        ig_file_json(file, nullptr, false, &list);
         ig_buffer_char(&list, '\n');
     }
     char key[IG_KEY_SIZE];
@@ -53,12 +53,11 @@ static ingest_status parse_mark(const ingest_record *line, ig_arena *arena, mark
     return INGEST_OK;
 }
 
-static ingest_status read_list(void *context, const char *key, const char *list, size_t size,
+static ingest_status read_list(void *context, const char *, const char *list, size_t size,
                                ingest_error *err)
 {
-    (void)key;
     ig_lot *lot = context;
-    for (ingest_record line = {0}; ig_event_next(list, size, &line);) {
+    for (ingest_record line = {}; ig_event_next(list, size, &line);) {
         mark *next = ig_arena_alloc(&lot->arena, sizeof *next);
         if (!next)
             return ig_no_memory(err);
@@ -73,7 +72,7 @@ static ingest_status read_list(void *context, const char *key, const char *list,
 ingest_status ig_leaving_read(ig_lot *lot, ingest_error *err)
 {
     char prefix[IG_KEY_SIZE];
-    return ig_store_scan(lot->command, ig_ledger_key(prefix, lot->ledger, IG_LEAVING, ""), NULL,
+    return ig_store_scan(lot->command, ig_ledger_key(prefix, lot->ledger, IG_LEAVING, ""), nullptr,
                          read_list, lot, err);
 }
 
@@ -90,7 +89,7 @@ static bool is_marked(ig_lot *lot, const ig_file *file, const mark *entry)
     if (entry->own)
         return file->modified == marked->modified;
     const char *found;
-    return ig_locate(lot->command->engine, marked, &lot->arena, &found, NULL) == INGEST_OK &&
+    return ig_locate(lot->command->engine, marked, &lot->arena, &found, nullptr) == INGEST_OK &&
            !found;
 }
 
@@ -149,7 +148,7 @@ static ingest_status sweep_list(sweeper *state, const char *key, const char *lis
 {
     size_t size = strlen(list);
     ig_buffer_clear(&state->kept);
-    for (ingest_record line = {0}; ig_event_next(list, size, &line);) {
+    for (ingest_record line = {}; ig_event_next(list, size, &line);) {
         bool keep;
         IG_TRY(sweep_mark(state, &line, &keep, err));
         if (keep)
@@ -160,7 +159,7 @@ static ingest_status sweep_list(sweeper *state, const char *key, const char *lis
         return INGEST_OK;
     ig_changes_add(&state->changes, INGEST_EXPECT, key, list);
     ig_changes_add(&state->changes, state->kept.size ? INGEST_PUT : INGEST_DELETE, key,
-                   state->kept.size ? state->kept.data : NULL);
+                   state->kept.size ? state->kept.data : nullptr);
     ingest_status status = ig_changes_apply(state->ledger->command, &state->changes, false, err);
     return status == INGEST_ERR_CONFLICT ? INGEST_OK : status;
 }

@@ -35,7 +35,7 @@ ig_ledger *ig_ledger_of(const ig_command *command, const ig_rule *rule)
         if (ledger->table == rule->table)
             return ledger;
     }
-    return NULL;
+    return nullptr;
 }
 
 ig_ledger ig_ledger_of_unmatched(ig_command *command)
@@ -50,7 +50,7 @@ bool ig_ledger_is_raw(const ig_ledger *ledger)
 
 const ig_rule *ig_ledger_rule(const ig_ledger *ledger, const char *name)
 {
-    const ig_rule *rule = name ? ig_engine_rule(ledger->command->engine, name) : NULL;
+    const ig_rule *rule = name ? ig_engine_rule(ledger->command->engine, name) : nullptr;
     return rule && rule->table == ledger->table ? rule : ledger->rules.items[0];
 }
 
@@ -75,14 +75,14 @@ ingest_status ig_ledger_read_cursor(ig_ledger *ledger, ingest_error *err)
     ig_arena *arena = ledger->command->arena;
     IG_TRY(ig_store_get(ledger->command, ig_ledger_key(key, ledger, IG_CURSOR, ""), arena,
                         &ledger->cursor, err));
-    cJSON *json = ledger->cursor ? cJSON_Parse(ledger->cursor) : NULL;
+    cJSON *json = ledger->cursor ? cJSON_Parse(ledger->cursor) : nullptr;
     if (ledger->cursor && !json)
         return ingest_fail(err, INGEST_ERR_CORRUPT,
                            "the state of %s is damaged; it is rebuilt if you delete the state",
                            ledger->table->name);
     ledger->receipt = ig_json_get_int(json, "receipt");
     ledger->last_load = ig_json_get_int(json, "last_load");
-    ledger->totals = (ig_list){0};
+    ledger->totals = (ig_list){};
     const cJSON *item;
     const cJSON *totals = ig_json_get(json, "totals");
     cJSON_ArrayForEach (item, totals) {
@@ -118,7 +118,7 @@ void ig_ledger_forget_model(ig_ledger *ledger)
 {
     if (ledger->model)
         ig_model_free(ledger->model);
-    ledger->model = NULL;
+    ledger->model = nullptr;
 }
 
 typedef struct gathering {
@@ -127,10 +127,9 @@ typedef struct gathering {
     ig_list *into;
 } gathering;
 
-static ingest_status gather_load(void *context, const char *key, const char *value, size_t size,
+static ingest_status gather_load(void *context, const char *, const char *value, size_t size,
                                  ingest_error *err)
 {
-    (void)key;
     gathering *loads = context;
     if (loads->words && !strstr(value, loads->words))
         return INGEST_OK;
@@ -147,10 +146,10 @@ ingest_status ig_ledger_load(ig_ledger *ledger, int64_t id, ig_arena *arena, ig_
     char text[IG_KEY_SIZE];
     const char *key = ig_ledger_number_key(text, ledger, IG_LOAD, id);
     const ingest_store *store = &ledger->command->store;
-    ig_list found = {0};
-    IG_TRY(store->vtable->get(store->self, &key, 1, gather_load, &(gathering){NULL, arena, &found},
-                              err));
-    *load = found.count ? found.items[0] : NULL;
+    ig_list found = {};
+    IG_TRY(store->vtable->get(store->self, &key, 1, gather_load,
+                              &(gathering){nullptr, arena, &found}, err));
+    *load = found.count ? found.items[0] : nullptr;
     return INGEST_OK;
 }
 
@@ -158,14 +157,14 @@ ingest_status ig_ledger_loads(ig_ledger *ledger, const char *words, ig_arena *ar
                               ingest_error *err)
 {
     char prefix[IG_KEY_SIZE];
-    return ig_store_scan(ledger->command, ig_ledger_key(prefix, ledger, IG_LOAD, ""), NULL,
+    return ig_store_scan(ledger->command, ig_ledger_key(prefix, ledger, IG_LOAD, ""), nullptr,
                          gather_load, &(gathering){words, arena, loads}, err);
 }
 
 ingest_status ig_ledger_live_loads(ig_ledger *ledger, ig_arena *arena, ig_list *loads,
                                    ingest_error *err)
 {
-    IG_TRY(ig_ledger_loads(ledger, NULL, arena, loads, err));
+    IG_TRY(ig_ledger_loads(ledger, nullptr, arena, loads, err));
     size_t live = 0;
     for (size_t i = 0; i < loads->count; i++)
         if (((const ig_file *)loads->items[i])->report.outcome == INGEST_LOADED)
@@ -174,10 +173,9 @@ ingest_status ig_ledger_live_loads(ig_ledger *ledger, ig_arena *arena, ig_list *
     return INGEST_OK;
 }
 
-static ingest_status gather_name(void *context, const char *key, const char *value, size_t size,
+static ingest_status gather_name(void *context, const char *, const char *value, size_t size,
                                  ingest_error *err)
 {
-    (void)key;
     gathering *names = context;
     ig_list_add(names->into, names->arena, ig_arena_copy(names->arena, value, size));
     return ig_arena_status(names->arena, err);
@@ -190,8 +188,8 @@ ingest_status ig_ledger_names(ig_ledger *ledger, const ig_file *load, ig_arena *
     if (!ig_list_add(names, arena, load->report.name))
         return ig_no_memory(err);
     return ig_store_scan(ledger->command,
-                         ig_ledger_number_key(prefix, ledger, IG_ALIAS, load->parts->load_id), NULL,
-                         gather_name, &(gathering){NULL, arena, names}, err);
+                         ig_ledger_number_key(prefix, ledger, IG_ALIAS, load->parts->load_id),
+                         nullptr, gather_name, &(gathering){nullptr, arena, names}, err);
 }
 
 ig_seen ig_seen_parse(const char *value)

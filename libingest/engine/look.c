@@ -45,7 +45,7 @@ static void note(ig_lot *lot, ig_file *file, ingest_status status, const ingest_
     if (status == INGEST_OK)
         return;
     ig_source_drop_bytes(file);
-    ig_file_fail(lot->command, file, NULL, status, err);
+    ig_file_fail(lot->command, file, nullptr, status, err);
 }
 
 typedef struct work {
@@ -72,7 +72,7 @@ static void look_at(void *context, size_t index)
     ig_digest_start(&digests[1]);
     if (count)
         ig_digest_add_two(digests, &plain[0]->bytes,
-                          count > 1 ? &plain[1]->bytes : &(ingest_buffer){0});
+                          count > 1 ? &plain[1]->bytes : &(ingest_buffer){});
     for (size_t i = 0; i < count; i++)
         note(all->lot, plain[i], ig_source_hashed(all->lot, plain[i], &digests[i], &err), &err);
 }

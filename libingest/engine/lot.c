@@ -15,11 +15,11 @@ static void *free_readings(void *context)
     for (size_t i = 0; i < lot->files.count; i++) {
         for (ig_part *part = ((ig_file *)lot->files.items[i])->parts; part; part = part->next) {
             ig_survey_free(part->survey);
-            part->survey = NULL;
+            part->survey = nullptr;
         }
     }
     ingest_buffer_free(&lot->read_ahead);
-    return NULL;
+    return nullptr;
 }
 
 void ig_lot_end_reading(ig_lot *lot)
@@ -28,7 +28,7 @@ void ig_lot_end_reading(ig_lot *lot)
     for (size_t i = 0; i < lot->files.count; i++)
         ig_source_drop_bytes(lot->files.items[i]);
     if (lot->files.count >= WORTH_A_THREAD && lot->command->engine->threads > 1)
-        ig_task_start(&lot->freeing, NULL, free_readings, lot);
+        ig_task_start(&lot->freeing, nullptr, free_readings, lot);
 }
 
 void ig_lot_free(ig_lot *lot)
@@ -37,7 +37,7 @@ void ig_lot_free(ig_lot *lot)
     free_readings(lot);
     for (size_t i = 0; i < lot->files.count; i++) {
         ig_file *file = lot->files.items[i];
-        file->parts = NULL;
+        file->parts = nullptr;
         ig_source_drop_bytes(file);
     }
     ig_lot_forget(lot);
@@ -64,7 +64,7 @@ const char *ig_lot_stored(const ig_lot *lot, ig_kind kind, const char *name)
 {
     char key[IG_KEY_SIZE];
     const char *value = ig_map_get(&lot->stored, ig_ledger_key(key, lot->ledger, kind, name));
-    return value && *value ? value : NULL;
+    return value && *value ? value : nullptr;
 }
 
 ingest_status ig_lot_load(ig_lot *lot, int64_t id, ig_file **load, ingest_error *err)

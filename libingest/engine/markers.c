@@ -65,21 +65,21 @@ static ingest_status await_marker(ig_command *command, ig_file *file, ig_map *pr
         return INGEST_OK;
     const ingest_storage *storage = file->storage;
     ingest_status status =
-        storage->vtable->stat(storage->self, file->marker, &(ingest_entry){0}, err);
+        storage->vtable->stat(storage->self, file->marker, &(ingest_entry){}, err);
     if (status == INGEST_OK)
         return ig_map_put(present, file->marker, file) ? INGEST_OK : ig_no_memory(err);
     if (status == INGEST_ERR_NOT_FOUND)
         ig_file_settle(command, file, INGEST_WAITING, "its done_file %s has not come",
                        ig_base_name(file->marker));
     else
-        ig_file_fail(command, file, NULL, status, err);
+        ig_file_fail(command, file, nullptr, status, err);
     return INGEST_OK;
 }
 
 ingest_status ig_markers_await(ig_command *command, const ig_list *files, ingest_error *err)
 {
-    ig_map present = {0};
-    ig_map used = {0};
+    ig_map present = {};
+    ig_map used = {};
     ingest_status status = INGEST_OK;
     for (size_t i = 0; status == INGEST_OK && i < files->count; i++) {
         ig_file *file = files->items[i];
@@ -113,13 +113,14 @@ static ingest_status find_owners(const ig_list *files, ig_map *owners, ingest_er
 
 ingest_status ig_markers_archive(ig_command *command, const ig_list *files, ingest_error *err)
 {
-    ig_map owners = {0};
-    ig_list spent = {0};
+    ig_map owners = {};
+    ig_list spent = {};
     ingest_status status = find_owners(files, &owners, err);
     for (size_t i = 0; status == INGEST_OK && owners.count && i < files->count; i++) {
         ig_file *marker = files->items[i];
-        const ig_file *owner = marker->is_marker ? ig_map_get(&owners, marker->home) : NULL;
-        if (!owner || !owner->report.moved_to || ig_source_fingerprint(marker, NULL) != INGEST_OK)
+        const ig_file *owner = marker->is_marker ? ig_map_get(&owners, marker->home) : nullptr;
+        if (!owner || !owner->report.moved_to ||
+            ig_source_fingerprint(marker, nullptr) != INGEST_OK)
             continue;
         marker->gone = false;
         marker->report.outcome = INGEST_DUPLICATE;
@@ -130,8 +131,8 @@ ingest_status ig_markers_archive(ig_command *command, const ig_list *files, inge
     ig_map_free(&owners);
     IG_TRY(status);
 
-    ig_move_out(command, &spent, NULL);
-    ig_changes changes = {0};
+    ig_move_out(command, &spent, nullptr);
+    ig_changes changes = {};
     for (size_t i = 0; i < spent.count; i++) {
         ig_file *marker = spent.items[i];
         marker->gone = marker->report.outcome != INGEST_FAILED;

@@ -42,8 +42,8 @@ static ingest_status find_place(mover *state, trip *way, unsigned clashes, inges
 {
     const ingest_engine *engine = state->command->engine;
     way->to = (ig_stored){ig_place_for(engine, way->file)->storage,
-                          ig_destination(engine, way->file, clashes, &state->arena), NULL};
-    way->reason_path = NULL;
+                          ig_destination(engine, way->file, clashes, &state->arena), nullptr};
+    way->reason_path = nullptr;
     if (!way->to.path)
         return ig_no_memory(err);
     if (ig_file_is_held(way->file))
@@ -64,8 +64,8 @@ static ingest_status sync_paths(const ingest_storage *storage, const ig_list *pa
 
 static void find_places(mover *state, unsigned clashes)
 {
-    ingest_error err = {0};
-    ig_list reasons = {0};
+    ingest_error err = {};
+    ig_list reasons = {};
     for (size_t i = 0; i < state->open.count; i++) {
         trip *way = state->open.items[i];
         note(state, way, find_place(state, way, clashes, &err), &err);
@@ -93,7 +93,7 @@ static void rename_each(mover *state, const ig_list *ways, bool together)
         moves[i] =
             (ingest_move){way->file->path, way->file->version, way->to.path, INGEST_ERR_IO, ""};
     }
-    ingest_error err = {0};
+    ingest_error err = {};
     bool all = together && inbox->vtable->move_folder(inbox->self, moves, ways->count);
     if (!all)
         inbox->vtable->move(inbox->self, moves, ways->count, &err);
@@ -114,14 +114,14 @@ static bool goes_with(const mover *state, const trip *way, const trip *first)
 static void rename_all(mover *state)
 {
     const ingest_storage *inbox = state->command->engine->inbox.storage;
-    ig_list crowd = {0};
-    ig_list others = {0};
+    ig_list crowd = {};
+    ig_list others = {};
     for (size_t i = 0; !state->command->engine->keep && i < state->open.count; i++) {
         trip *way = state->open.items[i];
         if (way->status != INGEST_ERR_UNSUPPORTED || way->to.storage->self != inbox->self ||
             way->to.storage->vtable->move != inbox->vtable->move)
             continue;
-        bool joins = goes_with(state, way, crowd.count ? crowd.items[0] : NULL);
+        bool joins = goes_with(state, way, crowd.count ? crowd.items[0] : nullptr);
         ig_list_add(joins ? &crowd : &others, &state->arena, way);
     }
     rename_each(state, &others, false);
@@ -132,7 +132,7 @@ static void rename_all(mover *state)
     rename_each(state, &crowd,
                 inbox->vtable->move_folder && crowd.count > 1 &&
                     crowd.count + moved == state->open.count);
-    state->own_folder = NULL;
+    state->own_folder = nullptr;
 }
 
 /* Whether the place may be taken by this very file, put there by a run that did not finish. */
@@ -163,7 +163,7 @@ static void go_slowly(void *context, size_t index)
 {
     mover *state = context;
     trip *way = state->slow.items[index];
-    ingest_error err = {0};
+    ingest_error err = {};
     note(state, way, copy_and_remove(state, way, &err), &err);
 }
 
@@ -191,7 +191,8 @@ static void run_round(mover *state, unsigned clashes)
             state->open.items[left++] = way;
         /* No file will come to stand beside this reason. */
         if (way->status == INGEST_ERR_CHANGED && way->reason_path)
-            way->to.storage->vtable->remove(way->to.storage->self, way->reason_path, NULL, NULL);
+            way->to.storage->vtable->remove(way->to.storage->self, way->reason_path, nullptr,
+                                            nullptr);
     }
     state->open.count = left;
 }
@@ -201,7 +202,7 @@ static ingest_status sync_trips(mover *state, const trip *trips, size_t count, i
 {
     const ingest_engine *engine = state->command->engine;
     const ingest_storage *inbox = engine->inbox.storage;
-    ig_list paths = {0};
+    ig_list paths = {};
     for (size_t i = 0; i < count && !engine->keep; i++) {
         if (trips[i].status != INGEST_OK)
             continue;
@@ -235,7 +236,8 @@ static void settle(ig_command *command, const trip *way)
 void ig_move_out(ig_command *command, const ig_list *files, const char *own_folder)
 {
     mover state = {.command = command, .own_folder = own_folder};
-    trip *trips = files->count ? ig_arena_alloc(&state.arena, files->count * sizeof *trips) : NULL;
+    trip *trips =
+        files->count ? ig_arena_alloc(&state.arena, files->count * sizeof *trips) : nullptr;
     for (size_t i = 0; trips && i < files->count; i++) {
         trips[i] = (trip){.file = files->items[i], .status = INGEST_ERR_MEMORY};
         ig_list_add(&state.open, &state.arena, &trips[i]);

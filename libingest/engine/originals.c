@@ -33,7 +33,7 @@ static int by_file_then_id(const void *a, const void *b)
 
 ingest_status ig_loads_group(ig_list *loads, ig_arena *arena, ingest_error *err)
 {
-    ig_map firsts = {0};
+    ig_map firsts = {};
     bool sound = true;
     for (size_t i = 0; sound && i < loads->count; i++) {
         ig_file *load = loads->items[i];
@@ -41,7 +41,7 @@ ingest_status ig_loads_group(ig_list *loads, ig_arena *arena, ingest_error *err)
         if (strcmp(load->parts->name, load->report.name) == 0)
             continue;
         const char *key = ig_arena_join(arena, load->sha256, load->report.name);
-        const ig_file *first = key ? ig_map_get(&firsts, key) : NULL;
+        const ig_file *first = key ? ig_map_get(&firsts, key) : nullptr;
         if (first)
             load->report.load_id = first->report.load_id;
         else
@@ -61,7 +61,7 @@ static bool match_parts(ig_file *file, const ig_list *loads)
     size_t found = 0;
     for (ig_part *part = file->parts; part; part = part->next) {
         const ig_part *record =
-            found < loads->count ? ((const ig_file *)loads->items[found])->parts : NULL;
+            found < loads->count ? ((const ig_file *)loads->items[found])->parts : nullptr;
         part->duplicate = !record || strcmp(record->sha256, part->sha256) != 0 ||
                           strcmp(record->name, part->name) != 0;
         if (part->duplicate)
@@ -83,7 +83,7 @@ static ingest_status try_place(ig_lot *lot, const ig_list *loads, const ingest_s
     ig_file *file = ig_arena_alloc(&lot->arena, sizeof *file);
     if (!file || !path)
         return ig_no_memory(err);
-    ingest_entry entry = {0};
+    ingest_entry entry = {};
     IG_TRY(storage->vtable->stat(storage->self, path, &entry, err));
     *file = (ig_file){.report = {record->report.name, record->report.rule, INGEST_LOADED,
                                  .size = (int64_t)entry.size},
@@ -134,13 +134,13 @@ ingest_status ig_original_find(ig_lot *lot, const ig_list *loads, ig_file **orig
     const ig_file *record = loads->items[0];
     const ingest_storage *storage =
         record->folder ? engine->archive.storage : engine->inbox.storage;
-    ig_list paths = {0};
-    *original = NULL;
+    ig_list paths = {};
+    *original = nullptr;
     IG_TRY(list_places(lot, record, &paths, err));
     ingest_fail(err, INGEST_ERR_NOT_FOUND, "the original of %s is missing from %s",
                 record->report.name, ig_shown_path(engine, paths.items[0]));
     for (size_t i = 0; !*original && i < paths.count; i++) {
-        ingest_error why = {0};
+        ingest_error why = {};
         ingest_status status = try_place(lot, loads, storage, paths.items[i], original, &why);
         if (status != INGEST_OK && status != INGEST_ERR_NOT_FOUND)
             *err = why;

@@ -136,7 +136,7 @@ static void leave_member(lane *self)
     part->rows += self->rows;
     part->was_staged |= self->staged;
     release_member(self->member);
-    self->member = NULL;
+    self->member = nullptr;
 }
 
 static void join_member(lane *self, member *shared)
@@ -174,7 +174,7 @@ static ingest_status open_member(crew *all, job *work, ingest_error *err)
         ig_survey_free(part->survey);
     part->survey = ig_survey_new();
     part->rows = 0;
-    work->member = part->survey ? calloc(1, sizeof *work->member) : NULL;
+    work->member = part->survey ? calloc(1, sizeof *work->member) : nullptr;
     if (!work->member)
         return ig_no_memory(err);
     *work->member = (member){
@@ -216,7 +216,7 @@ static bool take_block(lane *self)
     if (last) {
         shared->part->was_read = true;
         shared->users--;
-        work->member = NULL;
+        work->member = nullptr;
     } else {
         tell_bytes(self->crew, work, 0, (uint64_t)work->source.offset);
     }
@@ -280,9 +280,9 @@ static ingest_status convert_block(lane *self)
         IG_TRY(ig_parser_next(self->parser, &cells, &self->err));
         if (!cells)
             return INGEST_OK;
-        const ingest_batch *batch = NULL;
+        const ingest_batch *batch = nullptr;
         bool writing = is_writing(all);
-        IG_TRY(ig_typer_convert(self->typer, cells, writing ? &batch : NULL, &self->err));
+        IG_TRY(ig_typer_convert(self->typer, cells, writing ? &batch : nullptr, &self->err));
         if (writing && !batch)
             atomic_store(&all->spoiled, true);
         if (batch && batch->rows)
@@ -299,7 +299,7 @@ static job *find_job(crew *all, bool to_join)
         if (to_join ? work->lanes && !atomic_load(&work->drained) : !work->file)
             return work;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Move `next_file` on to one that is wanted. False if there is none. */
@@ -326,16 +326,16 @@ static bool find_file(crew *all)
 
 static job *open_job(crew *all)
 {
-    job *work = find_file(all) ? find_job(all, false) : NULL;
+    job *work = find_file(all) ? find_job(all, false) : nullptr;
     if (!work)
-        return NULL;
+        return nullptr;
     work->file = all->pass->lot->files.items[all->next_file++];
     bool has_id = work->file->parts && work->file->parts->keeps_id;
     work->reserved_id = has_id ? 0 : atomic_fetch_add(&all->last_load, 1) + 1;
-    work->source = (ig_source){0};
+    work->source = (ig_source){};
     work->bytes_told = 0;
     work->status = INGEST_OK;
-    work->failed_part = NULL;
+    work->failed_part = nullptr;
     atomic_store(&work->drained, false);
     return work;
 }
@@ -343,9 +343,9 @@ static job *open_job(crew *all)
 static job *acquire_job(crew *all)
 {
     pthread_mutex_lock(&all->lock);
-    job *work = NULL;
+    job *work = nullptr;
     if (!atomic_load(&all->stopped)) {
-        work = all->ordered ? find_job(all, true) : NULL;
+        work = all->ordered ? find_job(all, true) : nullptr;
         work = work ? work : open_job(all);
         work = work ? work : find_job(all, true);
     }
@@ -359,14 +359,14 @@ static void close_job(crew *all, job *work)
 {
     if (work->member)
         release_member(work->member);
-    work->member = NULL;
+    work->member = nullptr;
     ingest_status status = ig_source_close(&work->source, work->status, &work->failure);
     ig_supply_return(all->pass->lot, work->file);
     tell_bytes(all, work, 1, UINT64_MAX);
     if (status == INGEST_OK)
         return;
     ig_file_fail(all->pass->lot->command, work->file,
-                 work->failed_part ? work->failed_part->name : NULL, status, &work->failure);
+                 work->failed_part ? work->failed_part->name : nullptr, status, &work->failure);
     for (const ig_part *part = work->file->parts; part; part = part->next)
         if (part->was_staged)
             atomic_store(&all->spoiled, true);
@@ -383,7 +383,7 @@ static void release_job(crew *all, job *work)
         return;
     close_job(all, work);
     pthread_mutex_lock(&all->lock);
-    work->file = NULL;
+    work->file = nullptr;
     pthread_mutex_unlock(&all->lock);
 }
 
@@ -406,7 +406,7 @@ static void work_on_job(lane *self)
 static void run_lane(void *context, unsigned number)
 {
     crew *all = context;
-    lane self = {all, number, ig_parser_new(), ig_typer_new(all->pass->plan), .job = NULL};
+    lane self = {all, number, ig_parser_new(), ig_typer_new(all->pass->plan), .job = nullptr};
     if (!self.parser || !self.typer)
         stop(all, ig_no_memory(&self.err), &self.err);
     while ((self.job = acquire_job(all))) {
@@ -454,7 +454,7 @@ ingest_status ig_pass_run(ig_pass *pass, ingest_error *err)
     if (!all.jobs)
         return ig_no_memory(err);
     for (unsigned i = 0; i < all.lanes; i++)
-        pthread_mutex_init(&all.jobs[i].lock, NULL);
+        pthread_mutex_init(&all.jobs[i].lock, nullptr);
     ig_parallel(all.lanes, run_lane, &all);
     free(all.jobs);
     pass->last_load = all.last_load;

@@ -26,7 +26,7 @@ static ingest_status survey_slices(guesser *state, const ig_source *source, cons
     if (status == INGEST_OK)
         ig_typer_start(typer, file->rule->typing, &origin);
     for (size_t i = 0; status == INGEST_OK && *cells && i < most; i++) {
-        status = ig_typer_convert(typer, *cells, NULL, err);
+        status = ig_typer_convert(typer, *cells, nullptr, err);
         if (status == INGEST_OK)
             status = ig_parser_next(state->parser, cells, err);
     }
@@ -36,7 +36,7 @@ static ingest_status survey_slices(guesser *state, const ig_source *source, cons
         ig_typer_free(typer);
     if (status == INGEST_OK)
         status = ig_model_absorb(state->plan, file->rule->typing, survey, source->part->name,
-                                 is_part || *cells, NULL, err);
+                                 is_part || *cells, nullptr, err);
     if (survey)
         ig_survey_free(survey);
     return status;
@@ -46,8 +46,8 @@ static ingest_status survey_slices(guesser *state, const ig_source *source, cons
 static void guess_from_stream(guesser *state, ig_source *source, bool from_start)
 {
     ingest_error err;
-    ig_reader *reader = NULL;
-    const ig_cells *cells = NULL;
+    ig_reader *reader = nullptr;
+    const ig_cells *cells = nullptr;
     bool last = false;
     if (ig_reader_open((ig_stream){ig_source_read, source}, source->part->name,
                        &source->file->rule->spec, &state->lot->command->engine->limits, &reader,
@@ -65,11 +65,11 @@ static bool join_ends(const ig_input *input, ingest_buffer *text)
 {
     size_t got = 0;
     if (!ig_buffer_reserve(text, 2 * SAMPLE_BYTES) ||
-        input->read(input->self, 0, text->data, SAMPLE_BYTES, &got, NULL) != INGEST_OK)
+        input->read(input->self, 0, text->data, SAMPLE_BYTES, &got, nullptr) != INGEST_OK)
         return false;
     char *seam = memrchr(text->data, '\n', got);
     if (!seam ||
-        input->read(input->self, input->size - SAMPLE_BYTES, seam, SAMPLE_BYTES, &got, NULL))
+        input->read(input->self, input->size - SAMPLE_BYTES, seam, SAMPLE_BYTES, &got, nullptr))
         return false;
     const char *line = memchr(seam, '\n', got);
     if (!line)
@@ -83,7 +83,7 @@ static bool join_ends(const ig_input *input, ingest_buffer *text)
 /* A feed that changes does so at its end, which is where a wrong guess costs the most. */
 static void guess_from_end(guesser *state, const ig_source *source)
 {
-    ingest_buffer text = {0};
+    ingest_buffer text = {};
     if (join_ends(&source->input, &text))
         guess_from_stream(state,
                           &(ig_source){.lot = source->lot,

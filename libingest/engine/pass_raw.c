@@ -47,7 +47,7 @@ static ingest_status copy_file(copier *state, ig_file *file, ingest_error *err)
     status = ig_source_close(&source, status, err);
     if (status == INGEST_OK || status == INGEST_ERR_CANCELLED || state->sink_failed)
         return status;
-    ig_file_fail(state->pass->lot->command, file, NULL, status, err);
+    ig_file_fail(state->pass->lot->command, file, nullptr, status, err);
     return INGEST_OK;
 }
 

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "engine/pass.h"
 
-#define INTERVAL (20 * IG_MILLISECOND)
+constexpr int64_t INTERVAL = 20 * IG_MILLISECOND;
 
 void ig_progress_start(ig_progress *progress, const ig_lot *lot)
 {

@@ -18,7 +18,7 @@ static void add_files(const char *key, const ig_list *files, bool seen, ingest_b
     for (size_t i = 0; i < files->count; i++) {
         ig_buffer_char(out, '{');
         ig_json_key(out, key);
-        ig_file_json(files->items[i], NULL, seen, out);
+        ig_file_json(files->items[i], nullptr, seen, out);
         ig_buffer_text(out, "}\n");
     }
 }
@@ -40,7 +40,7 @@ void ig_receipt_text(const ig_receipt *receipt, ingest_buffer *out)
     add_files("file", &receipt->files, receipt->keep, out);
     add_files("replayed", &receipt->replayed, false, out);
     out->failed |= receipt->events.failed;
-    for (ingest_record event = {0};
+    for (ingest_record event = {};
          ig_event_next(receipt->events.data, receipt->events.size, &event);)
         ig_buffer_format(out, "{\"event\":%.*s}\n", (int)event.size, event.json);
 }
@@ -65,7 +65,8 @@ static ingest_status damaged(ingest_error *err)
 static ingest_status parse_header(ingest_record line, ig_arena *arena, ig_receipt *receipt,
                                   ingest_error *err)
 {
-    cJSON *json = is_member(&line, "receipt") ? cJSON_ParseWithLength(line.json, line.size) : NULL;
+    cJSON *json =
+        is_member(&line, "receipt") ? cJSON_ParseWithLength(line.json, line.size) : nullptr;
     int64_t format = ig_json_get_int(json, "v");
     const char *time = ig_json_get_text(json, "time");
     receipt->id = ig_json_get_int(json, "id");
@@ -101,7 +102,7 @@ static ingest_status parse_line(ingest_record line, ig_arena *arena, ig_receipt 
     ig_list *list = is_member(&line, "file")       ? &receipt->files
                     : is_member(&line, "removed")  ? &receipt->removed
                     : is_member(&line, "replayed") ? &receipt->replayed
-                                                   : NULL;
+                                                   : nullptr;
     if (!list)
         return damaged(err);
     ig_file *file;
@@ -114,8 +115,8 @@ static ingest_status parse_line(ingest_record line, ig_arena *arena, ig_receipt 
 ingest_status ig_receipt_parse(const ingest_buffer *text, bool whole, ig_arena *arena,
                                ig_receipt *receipt, ingest_error *err)
 {
-    *receipt = (ig_receipt){0};
-    ingest_record line = {0};
+    *receipt = (ig_receipt){};
+    ingest_record line = {};
     if (!ig_event_next(text->data, text->size, &line) || text->data[text->size - 1] != '\n')
         return damaged(err);
     IG_TRY(parse_header(line, arena, receipt, err));

@@ -31,7 +31,7 @@ static void put_number(recorder *to, ig_kind kind, int64_t number)
 static void clear(recorder *to, ig_kind kind)
 {
     ig_changes_add(&to->changes, INGEST_DELETE_PREFIX, ig_ledger_key(to->key, to->ledger, kind, ""),
-                   NULL);
+                   nullptr);
 }
 
 static ingest_status apply(recorder *to, bool durable, ingest_error *err)
@@ -81,7 +81,7 @@ static ig_total *total_of(recorder *to, const char *rule)
     if (total && total->rule && ig_list_add(totals, arena, total))
         return total;
     to->changes.made.failed = true;
-    return NULL;
+    return nullptr;
 }
 
 static void remove_load(recorder *to, const ig_file *load)
@@ -92,12 +92,12 @@ static void remove_load(recorder *to, const ig_file *load)
         total->rows -= load->parts->rows;
     }
     if (load->report.outcome == INGEST_UNDONE) {
-        ig_file_json(load, NULL, false, &to->value);
+        ig_file_json(load, nullptr, false, &to->value);
         put_number(to, IG_LOAD, load->parts->load_id);
     } else {
         ig_changes_add(&to->changes, INGEST_DELETE,
                        ig_ledger_number_key(to->key, to->ledger, IG_LOAD, load->parts->load_id),
-                       NULL);
+                       nullptr);
     }
 }
 
@@ -105,7 +105,7 @@ static void remove_load(recorder *to, const ig_file *load)
 static void add_loads(recorder *to, const ig_file *file, int64_t time)
 {
     ig_total *total =
-        file->report.outcome == INGEST_LOADED ? total_of(to, file->report.rule) : NULL;
+        file->report.outcome == INGEST_LOADED ? total_of(to, file->report.rule) : nullptr;
     for (const ig_part *part = file->parts; total && part; part = part->next) {
         if (part->duplicate)
             continue;
@@ -212,7 +212,7 @@ ingest_status ig_record_files(ig_ledger *ledger, const char *uuid, const ig_list
             put_seen(&to, file);
         if (file->report.outcome == INGEST_DUPLICATE)
             put_name(&to, file);
-        for (const ig_part *part = skipped && !file->undone ? file->parts : NULL; part;
+        for (const ig_part *part = skipped && !file->undone ? file->parts : nullptr; part;
              part = part->next) {
             if (part->duplicate || !part->identity[0])
                 continue;
@@ -236,6 +236,6 @@ ingest_status ig_record_reset(ig_ledger *ledger, const char *reason, ingest_erro
     move_cursor(&to, 0, ledger->last_load);
     if (reason)
         ig_event_problem(&to.changes.events, ledger->command->id,
-                         ig_ledger_rule(ledger, NULL)->spec.name, reason);
+                         ig_ledger_rule(ledger, nullptr)->spec.name, reason);
     return apply_and_follow(&to, false, err);
 }

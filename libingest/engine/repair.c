@@ -33,9 +33,9 @@ static ingest_status find_loads(ig_ledger *ledger, const request *asked, ig_aren
 {
     if (!ledger->receipt)
         return INGEST_OK;
-    ingest_buffer quoted = {0};
+    ingest_buffer quoted = {};
     ig_json_string(&quoted, asked->name, strlen(asked->name));
-    ig_list found = {0};
+    ig_list found = {};
     ingest_status status = ig_buffer_status(&quoted, err);
     if (status == INGEST_OK)
         status = ig_ledger_loads(ledger, quoted.data, arena, &found, err);
@@ -47,9 +47,9 @@ static ingest_status find_loads(ig_ledger *ledger, const request *asked, ig_aren
             ig_list_add(loads, arena, load);
     }
     size_t digits = strspn(asked->name, "0123456789");
-    ig_file *load = NULL;
+    ig_file *load = nullptr;
     if (!loads->count && digits && digits < 12 && !asked->name[digits])
-        IG_TRY(ig_ledger_load(ledger, strtoll(asked->name, NULL, 10), arena, &load, err));
+        IG_TRY(ig_ledger_load(ledger, strtoll(asked->name, nullptr, 10), arena, &load, err));
     if (load && (is_live(load) || asked->action == REPLAY))
         ig_list_add(loads, arena, load);
     IG_TRY(ig_arena_status(arena, err));
@@ -60,7 +60,7 @@ static ingest_status find_loads(ig_ledger *ledger, const request *asked, ig_aren
 static ingest_status latest_file(ig_lot *lot, const request *asked, ig_list *latest, size_t *older,
                                  ingest_error *err)
 {
-    ig_list loads = {0};
+    ig_list loads = {};
     IG_TRY(find_loads(lot->ledger, asked, &lot->arena, &loads, err));
     if (!loads.count) {
         ingest_fail(err, INGEST_ERR_NOT_FOUND, "%s is no longer loaded", asked->name);
@@ -79,12 +79,12 @@ static ingest_status refuse_if_reloaded(ig_lot *lot, const ig_file *load, ingest
 {
     char key[IG_KEY_SIZE];
     const char *value;
-    ig_file *other = NULL;
+    ig_file *other = nullptr;
     IG_TRY(ig_store_get(lot->command,
                         ig_ledger_key(key, lot->ledger, IG_CONTENT, load->parts->identity),
                         &lot->arena, &value, err));
     if (value)
-        IG_TRY(ig_lot_load(lot, strtoll(value, NULL, 10), &other, err));
+        IG_TRY(ig_lot_load(lot, strtoll(value, nullptr, 10), &other, err));
     if (!other || !is_live(other))
         return INGEST_OK;
     return ingest_fail(err, INGEST_ERR_UNSUPPORTED,
@@ -126,7 +126,7 @@ static ingest_status repair_table(ig_lot *lot, void *context, ingest_error *err)
     const request *asked = context;
     ig_command *command = lot->command;
     ig_transaction transaction = {.lot = lot, .purpose = IG_REPAIR};
-    ig_list loads = {0};
+    ig_list loads = {};
     size_t older;
     IG_TRY(latest_file(lot, asked, &loads, &older, err));
     if (asked->action == REPLAY)
@@ -157,10 +157,10 @@ static ingest_status repair(ig_command *command, void *context, ingest_error *er
     IG_TRY(ig_command_rule(command, asked->rule, &only, err));
     if (!asked->name)
         return ingest_fail(err, INGEST_ERR_CONFIG, "name a file or a load id");
-    const char *found = NULL;
+    const char *found = nullptr;
     for (size_t i = 0; i < command->ledgers.count; i++) {
         ig_ledger *ledger = command->ledgers.items[i];
-        ig_list loads = {0};
+        ig_list loads = {};
         if (only && only->table != ledger->table)
             continue;
         IG_TRY(ig_catch_up(ledger, err));
@@ -193,10 +193,9 @@ ingest_status ingest_replay(ingest_engine *engine, const char *rule, const char 
                          result, err);
 }
 
-static ingest_status rebuild_table(ig_lot *lot, void *context, ingest_error *err)
+static ingest_status rebuild_table(ig_lot *lot, void *, ingest_error *err)
 {
-    (void)context;
-    ig_list loads = {0};
+    ig_list loads = {};
     IG_TRY(ig_ledger_live_loads(lot->ledger, &lot->arena, &loads, err));
     if (!loads.count)
         return ingest_fail(err, INGEST_ERR_UNSUPPORTED, "no load is on record to rebuild it from");
@@ -208,7 +207,7 @@ static ingest_status rebuild_table(ig_lot *lot, void *context, ingest_error *err
     }
     /* A table that was deleted has no rows to take out. */
     ig_transaction transaction = {
-        .lot = lot, .purpose = IG_REBUILD, .removed = lot->ledger->receipt ? loads : (ig_list){0}};
+        .lot = lot, .purpose = IG_REBUILD, .removed = lot->ledger->receipt ? loads : (ig_list){}};
     IG_TRY(ig_transact(&transaction, err));
     report(lot->command, &lot->files);
     return INGEST_OK;
@@ -218,7 +217,7 @@ static ingest_status rebuild(ig_command *command, void *rule, ingest_error *err)
 {
     if (!rule)
         return ingest_fail(err, INGEST_ERR_CONFIG, "name the rule whose table is to be rebuilt");
-    return ig_each_table(command, rule, rebuild_table, NULL, err);
+    return ig_each_table(command, rule, rebuild_table, nullptr, err);
 }
 
 ingest_status ingest_rebuild(ingest_engine *engine, const char *rule, ingest_result **result,

@@ -35,7 +35,7 @@ ingest_status ig_result_seal(ig_result *result, ingest_error *err)
     view->problems = (const char *const *)result->problems.items;
     view->problem_count = result->problems.count;
 
-    const char *first = view->problem_count ? view->problems[0] : NULL;
+    const char *first = view->problem_count ? view->problems[0] : nullptr;
     size_t failures = view->problem_count;
     for (size_t i = 0; i < view->file_count; i++) {
         const ingest_file *file = view->files[i];
@@ -60,7 +60,7 @@ static void positive_or_null(ingest_buffer *out, const char *key, int64_t value)
     if (value > 0)
         ig_json_int(out, key, value);
     else
-        ig_json_text(out, key, NULL);
+        ig_json_text(out, key, nullptr);
 }
 
 void ig_file_members(const ingest_file *file, ingest_buffer *out)

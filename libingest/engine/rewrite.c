@@ -55,7 +55,7 @@ static ingest_status filter(lane *self, const ingest_batch **batch, ingest_error
         count += !leaves;
     }
     if (!count)
-        *batch = NULL;
+        *batch = nullptr;
     if (!count || count == all->rows)
         return INGEST_OK;
     IG_TRY(ig_builder_start(&self->survivors, all->schema, err));
@@ -95,11 +95,11 @@ static void run_lane(void *context, unsigned number)
 {
     crew *all = context;
     const ig_rewrite *rewrite = all->rewrite;
-    lane self = {.crew = all,
-                 .number = number,
-                 .caster = ig_caster_new(rewrite->before, rewrite->after,
-                                         ig_ledger_rule(rewrite->ledger, NULL)->typing)};
-    ingest_error err = {0};
+    lane self = {
+        .crew = all,
+        .number = number,
+        .caster = ig_caster_new(rewrite->after, ig_ledger_rule(rewrite->ledger, nullptr)->typing)};
+    ingest_error err = {};
     ingest_status status = self.caster ? carry_rows(&self, &err) : ig_no_memory(&err);
     if (status != INGEST_OK && !atomic_exchange(&all->stopped, true)) {
         all->status = status;

@@ -7,7 +7,6 @@
 typedef struct ig_rewrite {
     ig_ledger *ledger;
     ingest_selection selection; /* its `loads` are the ones that leave, whatever is selected */
-    const ig_model *before;
     const ig_model *after;
     bool none_may_stay;
     bool ends_writing; /* no other rows follow in this transaction */

@@ -38,7 +38,7 @@ static ingest_status follow_route(ig_command *command, ig_file *file, const inge
         const ingest_capture *given = &route->captures[i];
         captures[i] = (ingest_capture){
             ig_arena_text(arena, given->column),
-            given->value ? ig_arena_copy(arena, given->value, given->size) : NULL, given->size};
+            given->value ? ig_arena_copy(arena, given->value, given->size) : nullptr, given->size};
     }
     IG_TRY(ig_arena_status(arena, err));
     file->rule = rule;
@@ -51,10 +51,10 @@ static ingest_status follow_route(ig_command *command, ig_file *file, const inge
 void ig_route(ig_command *command, ig_file *file)
 {
     const ingest_engine *engine = command->engine;
-    ingest_buffer head = {0};
+    ingest_buffer head = {};
     ingest_error err;
     ingest_route route;
-    route.rule = NULL;
+    route.rule = nullptr;
     ingest_status status = INGEST_OK;
     for (size_t i = 0; status == INGEST_OK && !route.rule && i <= engine->routers.count; i++) {
         const ingest_router *router = router_at(engine, i);
@@ -68,14 +68,14 @@ void ig_route(ig_command *command, ig_file *file)
         status = follow_route(command, file, &route, &err);
     ingest_buffer_free(&head);
     if (status != INGEST_OK)
-        ig_file_fail(command, file, NULL, status, &err);
+        ig_file_fail(command, file, nullptr, status, &err);
     else if (!file->rule)
         file->report.outcome = INGEST_UNMATCHED;
 }
 
 void ig_route_explain(ig_command *command, ig_file *file)
 {
-    ingest_buffer hint = {0};
+    ingest_buffer hint = {};
     for (size_t i = 0; !hint.size && i <= command->engine->routers.count; i++) {
         const ingest_router *router = router_at(command->engine, i);
         if (router->vtable->explain)

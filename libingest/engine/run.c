@@ -68,7 +68,7 @@ static ingest_status share_out(ig_run *run, ig_ledger *unmatched, ingest_error *
             ig_file *file = run->files.items[i];
             if (file->rule == rule) {
                 file->report.rule = name;
-                file->folder = command->engine->keep ? NULL : folder;
+                file->folder = command->engine->keep ? nullptr : folder;
             }
         }
     }
@@ -95,7 +95,7 @@ static ingest_status find_files(ig_run *run, ig_ledger *unmatched, ingest_error 
 static ingest_status close_books(ig_run *run, ingest_error *err)
 {
     ig_command *command = run->command;
-    bool complete = !run->only && ig_command_check(command, NULL) == INGEST_OK;
+    bool complete = !run->only && ig_command_check(command, nullptr) == INGEST_OK;
     ig_claims_prune(command);
     if (!command->engine->keep)
         IG_TRY(ig_markers_archive(command, &run->files, err));
@@ -110,8 +110,8 @@ ingest_status ig_run_inbox(ig_run *run, ingest_error *err)
     ig_ledger unmatched = ig_ledger_of_unmatched(command);
     ingest_status status = find_files(run, &unmatched, err);
     if (status != INGEST_OK && status != INGEST_ERR_CANCELLED && !command->looking) {
-        ig_trouble_add(command, "inbox", NULL, err->message);
-        ig_troubles_record(command, NULL, false, NULL);
+        ig_trouble_add(command, "inbox", nullptr, err->message);
+        ig_troubles_record(command, nullptr, false, nullptr);
     }
     IG_TRY(status);
 
@@ -126,18 +126,17 @@ ingest_status ig_run_inbox(ig_run *run, ingest_error *err)
     return INGEST_OK;
 }
 
-static ingest_status run_once(ig_command *command, void *context, ingest_error *err)
+static ingest_status run_once(ig_command *command, void *, ingest_error *err)
 {
-    (void)context;
     return ig_run_inbox(&(ig_run){.command = command}, err);
 }
 
 ingest_status ingest_run(ingest_engine *engine, ingest_result **result, ingest_error *err)
 {
-    return ig_command_do(engine, "run", IG_UNATTENDED, run_once, NULL, result, err);
+    return ig_command_do(engine, "run", IG_UNATTENDED, run_once, nullptr, result, err);
 }
 
 ingest_status ingest_plan(ingest_engine *engine, ingest_result **result, ingest_error *err)
 {
-    return ig_command_do(engine, "plan", IG_LOOKING, run_once, NULL, result, err);
+    return ig_command_do(engine, "plan", IG_LOOKING, run_once, nullptr, result, err);
 }

@@ -34,7 +34,7 @@ static size_t lot_size(const ig_command *command, const ig_list *files)
     /* Small remote files are fetched many at a time only while they fit in memory. */
     bool remote = command->engine->inbox.storage->vtable->flags & INGEST_STORAGE_REMOTE;
     int64_t room = IG_READ_AHEAD;
-    ig_map claimed = {0};
+    ig_map claimed = {};
     size_t count = 0;
     for (; count < files->count; count++) {
         const ig_file *file = files->items[count];
@@ -62,14 +62,14 @@ static void sweep(const task *work)
 static void take_in(const task *work, ig_list files)
 {
     ig_command *command = work->ledger->command;
-    while (files.count && ig_command_check(command, NULL) == INGEST_OK) {
+    while (files.count && ig_command_check(command, nullptr) == INGEST_OK) {
         size_t count = lot_size(command, &files);
         ig_intake(work->ledger, (ig_list){files.items, count, 0});
         sweep(work);
         files.items += count;
         files.count -= count;
     }
-    abandon(command, &files, NULL);
+    abandon(command, &files, nullptr);
 }
 
 static void load_table(task *work)
@@ -95,7 +95,7 @@ static bool try_task(task *work, bool wait)
     if (ledger->failure) {
         abandon(command, &work->ready, ledger->failure);
         if (!work->ready.count)
-            ig_trouble_add(command, ledger->table->name, ig_ledger_rule(ledger, NULL),
+            ig_trouble_add(command, ledger->table->name, ig_ledger_rule(ledger, nullptr),
                            ledger->failure);
         return true;
     }
@@ -121,7 +121,7 @@ static void load_suspects(const task *work)
     const ig_suspects *suspects = &work->suspects;
     if (suspects->files.count) {
         /* This may be the last chance to tell anyone. */
-        ig_troubles_record(command, NULL, false, NULL);
+        ig_troubles_record(command, nullptr, false, nullptr);
         ig_deliver(command);
         bool locked = ig_command_lock(command, work->ledger->prefix, work->had_lock);
         for (size_t from = 0; from < suspects->files.count;) {
@@ -132,7 +132,7 @@ static void load_suspects(const task *work)
         if (locked)
             ig_command_unlock(command, work->ledger->prefix);
     }
-    if (ig_command_check(command, NULL) == INGEST_OK)
+    if (ig_command_check(command, nullptr) == INGEST_OK)
         ig_suspects_acquit(suspects);
 }
 

@@ -46,7 +46,8 @@ static void find_literals(search *wanted, const char *glob)
         size_t start = at;
         while (at < end && is_plain(glob[at]))
             at++;
-        char *literal = at > start ? ig_arena_copy(&wanted->arena, glob + start, at - start) : NULL;
+        char *literal =
+            at > start ? ig_arena_copy(&wanted->arena, glob + start, at - start) : nullptr;
         for (char *c = literal; c && *c; c++)
             *c = ig_lower(*c);
         ig_list_add(&wanted->literals, &wanted->arena, literal);
@@ -112,7 +113,7 @@ static ingest_status note_if_named(void *context, const char *key, const char *n
     for (size_t i = wanted->literals.count; i--;)
         if (!strstr(names, wanted->literals.items[i]))
             return INGEST_OK;
-    for (ingest_record name = {0}; ig_event_next(names, size, &name);) {
+    for (ingest_record name = {}; ig_event_next(names, size, &name);) {
         if (memchr(name.json, '\\', name.size) ||
             ig_glob_matches(wanted->glob, name.json, name.size)) {
             const char *page = ig_arena_text(&wanted->arena, ig_base_name(key));
@@ -122,13 +123,12 @@ static ingest_status note_if_named(void *context, const char *key, const char *n
     return INGEST_OK;
 }
 
-static ingest_status note_if_tagged(void *context, const char *key, const char *tags, size_t size,
+static ingest_status note_if_tagged(void *context, const char *key, const char *tags, size_t,
                                     ingest_error *err)
 {
-    (void)size;
     search *wanted = context;
     const char *page = ig_base_name(key);
-    if (strtoll(tags, NULL, 10) < wanted->since ||
+    if (strtoll(tags, nullptr, 10) < wanted->since ||
         (wanted->glob && !ig_map_get(&wanted->named, page)))
         return INGEST_OK;
     for (size_t i = 0; i < wanted->condition_count; i++)
@@ -172,7 +172,7 @@ static ingest_status report_matches(void *context, const char *key, const char *
                                     ingest_error *err)
 {
     search *wanted = context;
-    ingest_record event = {.number = strtoll(ig_base_name(key), NULL, 10) - 1};
+    ingest_record event = {.number = strtoll(ig_base_name(key), nullptr, 10) - 1};
     while (ig_event_next(events, size, &event)) {
         bool matches = meets_conditions(wanted, &event);
         if (matches && wanted->glob)
@@ -186,8 +186,8 @@ static ingest_status report_matches(void *context, const char *key, const char *
 static ingest_status run_search(ig_command *command, search *wanted, ingest_error *err)
 {
     if (wanted->glob)
-        IG_TRY(ig_store_scan(command, IG_JOURNAL_NAMES, NULL, note_if_named, wanted, err));
-    IG_TRY(ig_store_scan(command, IG_JOURNAL_TAGS, NULL, note_if_tagged, wanted, err));
+        IG_TRY(ig_store_scan(command, IG_JOURNAL_NAMES, nullptr, note_if_named, wanted, err));
+    IG_TRY(ig_store_scan(command, IG_JOURNAL_TAGS, nullptr, note_if_tagged, wanted, err));
     for (size_t i = 0; i < wanted->pages.count; i++) {
         IG_TRY(ig_command_check(command, err));
         IG_TRY(command->store.vtable->get(command->store.self,
@@ -234,5 +234,5 @@ ingest_status ingest_audit(ingest_engine *engine, const ingest_audit_filter *fil
     request asked = {.each = each, .context = context};
     if (filter)
         ig_sized_copy(&asked.filter, sizeof asked.filter, filter);
-    return ig_command_do(engine, "audit", IG_LOOKING, audit, &asked, NULL, err);
+    return ig_command_do(engine, "audit", IG_LOOKING, audit, &asked, nullptr, err);
 }

@@ -56,7 +56,7 @@ ingest_status ingest_schema_json(ingest_engine *engine, const char *rule, ingest
                                  ingest_error *err)
 {
     return ig_command_do(engine, "schema", IG_LOOKING, describe,
-                         &(request){.name = rule, .out = out}, NULL, err);
+                         &(request){.name = rule, .out = out}, nullptr, err);
 }
 
 static ingest_status report_rows(const request *asked, ig_caster *caster, size_t *shown,
@@ -81,7 +81,7 @@ static ingest_status report_rows(const request *asked, ig_caster *caster, size_t
 
 static ingest_status report_none(const request *asked, ingest_error *err)
 {
-    ig_builder builder = {0};
+    ig_builder builder = {};
     const ingest_batch *batch;
     ingest_status status = ig_builder_start(&builder, ig_model_schema(asked->model), err);
     if (status == INGEST_OK)
@@ -102,7 +102,7 @@ static ingest_status show(ig_command *command, void *context, ingest_error *err)
                            ledger->table->name);
     size_t shown = 0;
     if (ledger->receipt || ledger->head.schema) {
-        ig_caster *caster = ig_caster_new(asked->model, asked->model, asked->rule->typing);
+        ig_caster *caster = ig_caster_new(asked->model, asked->rule->typing);
         if (!caster)
             return ig_no_memory(err);
         ingest_status status = report_rows(asked, caster, &shown, err);
@@ -116,5 +116,5 @@ ingest_status ingest_show(ingest_engine *engine, const char *rule, size_t limit,
                           ingest_batch_fn each, void *context, ingest_error *err)
 {
     request asked = {.name = rule, .limit = limit, .each = each, .context = context};
-    return ig_command_do(engine, "show", IG_LOOKING, show, &asked, NULL, err);
+    return ig_command_do(engine, "show", IG_LOOKING, show, &asked, nullptr, err);
 }

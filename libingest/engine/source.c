@@ -42,14 +42,14 @@ static ig_part *new_part(ig_source *source, const char *name)
     if (part)
         part->name = strcmp(name, own_name) == 0 ? own_name : ig_arena_text(&lot->arena, name);
     pthread_mutex_unlock(&lot->command->lock);
-    return part && part->name ? part : NULL;
+    return part && part->name ? part : nullptr;
 }
 
 ingest_status ig_source_next(ig_source *source, ingest_error *err)
 {
     ig_part **link = source->part ? &source->part->next : &source->file->parts;
-    const char *name = source->part ? NULL : source->file->report.name;
-    source->part = NULL;
+    const char *name = source->part ? nullptr : source->file->report.name;
+    source->part = nullptr;
     if (source->unpack)
         IG_TRY(ig_unpack_next(source->unpack, &name, err));
     if (!name)
@@ -104,8 +104,8 @@ ingest_status ig_source_close(ig_source *source, ingest_status status, ingest_er
         ig_unpack_close(source->unpack);
     if (source->reader)
         status = ig_bytes_close(source->file->storage, source->reader, status, err);
-    source->unpack = NULL;
-    source->reader = NULL;
+    source->unpack = nullptr;
+    source->reader = nullptr;
     return status;
 }
 
@@ -172,6 +172,6 @@ ingest_status ig_source_fingerprint(ig_file *file, ingest_error *err)
 
 void ig_source_drop_bytes(ig_file *file)
 {
-    file->bytes = (ingest_buffer){0};
+    file->bytes = (ingest_buffer){};
     file->in_memory = false;
 }

@@ -20,7 +20,7 @@ typedef struct ig_source {
 
 static inline ig_stored ig_stored_of(const ig_file *file)
 {
-    return (ig_stored){file->storage, file->path, file->version[0] ? file->version : NULL};
+    return (ig_stored){file->storage, file->path, file->version[0] ? file->version : nullptr};
 }
 
 /* Whether the file's parts are members, and whether its bytes need any unpacking. */

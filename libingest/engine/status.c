@@ -28,7 +28,7 @@ static ingest_status add_rule(ig_command *command, const ig_rule *rule, const ig
     if (rule->expect_every)
         ig_json_int(out, "expect_every_seconds", rule->expect_every / IG_SECOND);
     else
-        ig_json_text(out, "expect_every_seconds", NULL);
+        ig_json_text(out, "expect_every_seconds", nullptr);
     ig_json_text(out, "problem", ig_ledger_of(command, rule)->failure);
     ig_buffer_char(out, '}');
     return INGEST_OK;
@@ -51,7 +51,7 @@ static ingest_status describe(ig_command *command, void *context, ingest_error *
 {
     ingest_buffer *out = context;
     IG_TRY(ig_catch_up_all(command, err));
-    ig_list held = {0};
+    ig_list held = {};
     IG_TRY(ig_troubles_files(command, &held, err));
     IG_TRY(ig_held_list(command, &held, err));
     ig_buffer_char(out, '{');
@@ -68,5 +68,5 @@ static ingest_status describe(ig_command *command, void *context, ingest_error *
 
 ingest_status ingest_status_json(ingest_engine *engine, ingest_buffer *out, ingest_error *err)
 {
-    return ig_command_do(engine, "status", IG_LOOKING, describe, out, NULL, err);
+    return ig_command_do(engine, "status", IG_LOOKING, describe, out, nullptr, err);
 }

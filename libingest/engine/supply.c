@@ -44,7 +44,7 @@ bool ig_supply_takes(const ig_lot *lot, const ig_file *file)
 static const char *identity_of(const ig_file *file)
 {
     return file->in_memory && file->parts && file->parts->identity[0] ? file->parts->identity
-                                                                      : NULL;
+                                                                      : nullptr;
 }
 
 ingest_status ig_supply_open(ig_lot *lot, ig_list files, ingest_error *err)
@@ -68,7 +68,7 @@ static ingest_status mark_duplicates(ig_lot *lot, ig_list files, ingest_error *e
 {
     ig_supply *supply = lot->supply;
     char key[IG_KEY_SIZE];
-    ig_list keys = {0};
+    ig_list keys = {};
     for (size_t i = 0; i < files.count; i++) {
         const char *identity = identity_of(files.items[i]);
         if (identity)
@@ -101,7 +101,7 @@ static ig_tray *free_tray(ig_supply *supply)
         return tray;
     tray = ig_arena_alloc(&supply->arena, sizeof *tray);
     if (!tray || !ig_buffer_reserve(&tray->bytes, TRAY_SIZE))
-        return NULL;
+        return nullptr;
     tray->other = supply->trays;
     return supply->trays = tray;
 }
@@ -140,7 +140,7 @@ static ingest_status fill_tray(ig_lot *lot, ig_claim_batch **claims, ingest_erro
 static ingest_status advance(ig_lot *lot, bool wanted, ingest_error *err)
 {
     ig_supply *supply = lot->supply;
-    ig_claim_batch *claims = NULL;
+    ig_claim_batch *claims = nullptr;
     if (wanted && supply->status == INGEST_OK && supply->left.count)
         supply->status = fill_tray(lot, &claims, &supply->why);
     ingest_status status = supply->status;
@@ -155,7 +155,7 @@ void ig_supply_top_up(ig_lot *lot)
     ig_supply *supply = lot->supply;
     if (supply && atomic_load(&supply->trays_in_use) < TRAYS_AHEAD &&
         pthread_mutex_trylock(&supply->lock) == 0)
-        advance(lot, true, NULL);
+        advance(lot, true, nullptr);
 }
 
 ingest_status ig_supply_take(ig_lot *lot, const ig_file *file, ingest_error *err)
@@ -171,7 +171,7 @@ void ig_supply_return(ig_lot *lot, ig_file *file)
     ig_tray *tray = file->tray;
     if (!tray)
         return;
-    file->tray = NULL;
+    file->tray = nullptr;
     ig_source_drop_bytes(file);
     if (atomic_fetch_sub(&tray->files, 1) == 1)
         atomic_fetch_sub(&lot->supply->trays_in_use, 1);
@@ -187,8 +187,8 @@ ingest_status ig_supply_finish(ig_lot *lot, ingest_error *err)
         ig_supply_return(lot, files->items[i]);
     }
     ig_supply_close(lot);
-    IG_TRY(ig_claims_start(lot, (ig_list){0}, true, err));
-    return ig_claims_await(lot, NULL, err);
+    IG_TRY(ig_claims_start(lot, (ig_list){}, true, err));
+    return ig_claims_await(lot, nullptr, err);
 }
 
 void ig_supply_close(ig_lot *lot)
@@ -204,5 +204,5 @@ void ig_supply_close(ig_lot *lot)
         ingest_buffer_free(&tray->bytes);
     ig_map_free(&supply->known);
     ig_arena_free(&supply->arena);
-    lot->supply = NULL;
+    lot->supply = nullptr;
 }

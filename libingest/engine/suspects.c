@@ -27,7 +27,7 @@ ingest_status ig_suspects_note(ig_ledger *ledger, const ig_list *files, char key
     *key = '\0';
     if (!ledger->table || !files->count || ledger->command->looking)
         return INGEST_OK;
-    ingest_buffer note = {0};
+    ingest_buffer note = {};
     ig_buffer_int(&note, ig_now());
     ig_buffer_char(&note, '\n');
     for (size_t i = 0; i < files->count; i++) {
@@ -37,7 +37,7 @@ ingest_status ig_suspects_note(ig_ledger *ledger, const ig_list *files, char key
     }
     char uuid[IG_UUID_SIZE];
     ig_uuid(uuid);
-    ig_changes changes = {0};
+    ig_changes changes = {};
     ig_changes_put(&changes, ig_ledger_key(key, ledger, IG_READING, uuid), &note);
     ingest_buffer_free(&note);
     return ig_changes_apply(ledger->command, &changes, false, err);
@@ -47,10 +47,10 @@ void ig_suspects_clear(ig_ledger *ledger, const char *key)
 {
     if (!*key)
         return;
-    ig_changes changes = {0};
-    ig_changes_add(&changes, INGEST_DELETE, key, NULL);
+    ig_changes changes = {};
+    ig_changes_add(&changes, INGEST_DELETE, key, nullptr);
     /* A note that stays only splits the next lot. */
-    ig_changes_apply(ledger->command, &changes, false, NULL);
+    ig_changes_apply(ledger->command, &changes, false, nullptr);
 }
 
 typedef struct inquiry {
@@ -71,12 +71,12 @@ static ingest_status count_strikes(void *context, const char *key, const char *n
         if (!ig_map_put(&state->by_token, ig_arena_text(arena, token_of(file, token)), file))
             return ig_no_memory(err);
     }
-    int64_t time = strtoll(note, NULL, 10);
+    int64_t time = strtoll(note, nullptr, 10);
     state->latest = time > state->latest ? time : state->latest;
-    for (ingest_record line = {0}; ig_event_next(note, size, &line);) {
+    for (ingest_record line = {}; ig_event_next(note, size, &line);) {
         ig_file *file = line.number > 1 && line.size == TOKEN_SIZE
                             ? ig_map_get(&state->by_token, memcpy(token, line.json, TOKEN_SIZE))
-                            : NULL;
+                            : nullptr;
         if (file)
             file->strikes++;
     }
@@ -107,7 +107,7 @@ ingest_status ig_suspects_take(ig_suspects *suspects, ig_ledger *ledger, ig_list
     inquiry state = {.suspects = suspects, .files = files};
     char prefix[IG_KEY_SIZE];
     ingest_status status = ig_store_scan(command, ig_ledger_key(prefix, ledger, IG_READING, ""),
-                                         NULL, count_strikes, &state, err);
+                                         nullptr, count_strikes, &state, err);
     ig_map_free(&state.by_token);
     IG_TRY(status);
 

@@ -117,8 +117,7 @@ static ingest_status rewrite_rows(attempt *state, ingest_error *err)
     ig_rewrite rewrite = {
         .ledger = state->lot->ledger,
         .selection = {INGEST_SELECT_LOADS, (const int64_t *)state->ids.data,
-                      transaction->removed.count, NULL},
-        .before = state->lot->ledger->model,
+                      transaction->removed.count, nullptr},
         .after = state->plan,
         .none_may_stay = transaction->purpose == IG_REBUILD,
         .ends_writing = !count_files(state->lot, ig_pass_wants),

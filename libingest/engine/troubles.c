@@ -31,8 +31,8 @@ static void note(ig_command *command, const char *kind, const char *topic, inges
 static void note_problem(ig_command *command, const char *topic, const ig_rule *rule,
                          const char *reason)
 {
-    ingest_buffer event = {0};
-    ig_event_problem(&event, command->id, rule ? rule->spec.name : NULL, reason);
+    ingest_buffer event = {};
+    ig_event_problem(&event, command->id, rule ? rule->spec.name : nullptr, reason);
     note(command, TROUBLES "problem/", topic, &event);
 }
 
@@ -58,7 +58,7 @@ void ig_trouble_late(ig_command *command, const ig_rule *rule, int64_t last_load
                         rule->spec.name, rule->spec.expect_every,
                         last_load ? "the last came at " : "none has come", last_load ? time : "");
     ig_command_warn(command, reason);
-    ingest_buffer event = {0};
+    ingest_buffer event = {};
     ig_event_start(&event, "late", command->id, ig_now());
     ig_json_text(&event, "rule", rule->spec.name);
     ig_json_time(&event, "last_load", last_load);
@@ -123,7 +123,7 @@ static ingest_status record(recorder *state, const ig_list *files, bool complete
     for (size_t i = 0; complete && i < state->stored.capacity; i++) {
         const ig_map_slot *slot = &state->stored.slots[i];
         if (slot->key && *(const char *)slot->value)
-            ig_changes_add(&state->changes, INGEST_DELETE, slot->key, NULL);
+            ig_changes_add(&state->changes, INGEST_DELETE, slot->key, nullptr);
     }
     IG_TRY(ig_arena_status(&state->arena, err));
     return ig_changes_apply(command, &state->changes, false, err);
@@ -152,11 +152,11 @@ static ingest_status gather_file(void *context, const char *key, const char *eve
     const gathering *into = context;
     if (ig_starts_with(key, FILES "skipped/"))
         return INGEST_OK;
-    return ig_held_parse(event, size, NULL, into->arena, into->files, err);
+    return ig_held_parse(event, size, nullptr, into->arena, into->files, err);
 }
 
 ingest_status ig_troubles_files(ig_command *command, ig_list *files, ingest_error *err)
 {
-    return ig_store_scan(command, FILES, NULL, gather_file, &(gathering){command->arena, files},
+    return ig_store_scan(command, FILES, nullptr, gather_file, &(gathering){command->arena, files},
                          err);
 }

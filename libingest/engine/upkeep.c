@@ -24,7 +24,7 @@ static ingest_status compact(ig_ledger *ledger, ingest_select what, int64_t *row
 void ig_compact_if_due(ig_ledger *ledger)
 {
     ig_command *command = ledger->command;
-    ingest_error err = {0};
+    ingest_error err = {};
     int64_t rows = 0;
     ingest_status status = ig_catch_up(ledger, &err);
     if (status == INGEST_OK && ledger->head.fragmented)
@@ -34,15 +34,14 @@ void ig_compact_if_due(ig_ledger *ledger)
                                                  ledger->table->name, err.message));
 }
 
-static ingest_status compact_table(ig_lot *lot, void *context, ingest_error *err)
+static ingest_status compact_table(ig_lot *lot, void *, ingest_error *err)
 {
-    (void)context;
     return compact(lot->ledger, INGEST_SELECT_SMALL, &lot->command->result->view.rows, err);
 }
 
 static ingest_status compact_tables(ig_command *command, void *rule, ingest_error *err)
 {
-    return ig_each_table(command, rule, compact_table, NULL, err);
+    return ig_each_table(command, rule, compact_table, nullptr, err);
 }
 
 ingest_status ingest_compact(ingest_engine *engine, const char *rule, ingest_result **result,
@@ -67,9 +66,9 @@ static ingest_status vacuum_table(ig_lot *lot, void *context, ingest_error *err)
         return INGEST_OK;
     IG_TRY(sink->vtable->vacuum(sink->self, ((const vacuuming *)context)->seconds, &deleted, err));
     command->result->view.deleted += deleted;
-    ig_changes changes = {0};
+    ig_changes changes = {};
     ingest_buffer *event = ig_event_start(&changes.events, "vacuum", command->id, ig_now());
-    ig_json_text(event, "rule", ig_ledger_rule(ledger, NULL)->spec.name);
+    ig_json_text(event, "rule", ig_ledger_rule(ledger, nullptr)->spec.name);
     ig_json_int(event, "deleted", deleted);
     ig_event_end(event);
     return ig_changes_apply(command, &changes, false, err);

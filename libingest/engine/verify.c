@@ -22,14 +22,13 @@ static void differs(const ig_ledger *ledger, const char *difference)
     if (difference)
         ig_command_problem(command,
                            ig_arena_format(command->arena, "%s: %s",
-                                           ig_ledger_rule(ledger, NULL)->spec.name, difference));
+                                           ig_ledger_rule(ledger, nullptr)->spec.name, difference));
 }
 
 /* What was skipped is known to the store alone. */
 static ingest_status digest_pair(void *context, const char *key, const char *value, size_t size,
-                                 ingest_error *err)
+                                 ingest_error *)
 {
-    (void)err;
     if (*value != 's') {
         ig_digest_add(context, key, strlen(key));
         ig_digest_add(context, value, size);
@@ -44,7 +43,7 @@ static ingest_status digest_cache(ig_ledger *ledger, char sha256[IG_SHA256_SIZE]
     ig_digest_start(&digest);
     for (size_t i = 0; i < IG_COUNT(kinds); i++) {
         char prefix[IG_KEY_SIZE];
-        IG_TRY(ig_store_scan(ledger->command, ig_ledger_key(prefix, ledger, kinds[i], ""), NULL,
+        IG_TRY(ig_store_scan(ledger->command, ig_ledger_key(prefix, ledger, kinds[i], ""), nullptr,
                              digest_pair, &digest, err));
     }
     ig_digest_finish(&digest, sha256);
@@ -58,7 +57,7 @@ static ingest_status verify_store(ig_ledger *ledger, ingest_error *err)
     char rebuilt[IG_SHA256_SIZE];
     int64_t receipt = ledger->receipt;
     IG_TRY(digest_cache(ledger, cached, err));
-    IG_TRY(ig_record_reset(ledger, NULL, err));
+    IG_TRY(ig_record_reset(ledger, nullptr, err));
     IG_TRY(ig_catch_up(ledger, err));
     IG_TRY(digest_cache(ledger, rebuilt, err));
     if (receipt == ledger->receipt && strcmp(cached, rebuilt) != 0)
@@ -95,7 +94,7 @@ static int64_t count_batch(const ingest_batch *batch, tally *tallies, size_t cou
         return 0;
     const ingest_vector *ids = &batch->vectors[column];
     int64_t strays = 0;
-    tally *load = NULL;
+    tally *load = nullptr;
     for (size_t row = 0; row < batch->rows; row++) {
         if (ig_vector_is_null(ids, row))
             continue;
@@ -146,11 +145,10 @@ static ingest_status verify_rows(ig_lot *lot, const ig_list *loads, ingest_error
     return INGEST_OK;
 }
 
-static ingest_status verify_table(ig_lot *lot, void *context, ingest_error *err)
+static ingest_status verify_table(ig_lot *lot, void *, ingest_error *err)
 {
-    (void)context;
     ig_ledger *ledger = lot->ledger;
-    ig_list loads = {0};
+    ig_list loads = {};
     if (ledger->receipt)
         IG_TRY(verify_store(ledger, err));
     IG_TRY(ig_ledger_live_loads(ledger, &lot->arena, &loads, err));
@@ -173,7 +171,7 @@ static ingest_status verify_table(ig_lot *lot, void *context, ingest_error *err)
 
 static ingest_status verify(ig_command *command, void *rule, ingest_error *err)
 {
-    return ig_each_table(command, rule, verify_table, NULL, err);
+    return ig_each_table(command, rule, verify_table, nullptr, err);
 }
 
 ingest_status ingest_verify(ingest_engine *engine, const char *rule, ingest_result **result,

@@ -5,7 +5,7 @@
 #include <poll.h>
 
 #define FIRST_BACK_OFF IG_SECOND
-#define LONGEST_BACK_OFF (5 * IG_MINUTE)
+constexpr int64_t LONGEST_BACK_OFF = 5 * IG_MINUTE;
 
 typedef struct watcher {
     ingest_engine *engine;
@@ -46,7 +46,7 @@ static ingest_status run_once(ig_command *command, void *context, ingest_error *
     watcher *state = context;
     command->watching = true;
     ig_run run = {.command = command,
-                  .resting = ig_now() < state->retry_at ? &state->resting : NULL};
+                  .resting = ig_now() < state->retry_at ? &state->resting : nullptr};
     ingest_status status = ig_run_inbox(&run, err);
     state->has_news = command->has_news;
     state->due = run.next_due && run.next_due < state->due ? run.next_due : state->due;
@@ -55,7 +55,7 @@ static ingest_status run_once(ig_command *command, void *context, ingest_error *
         const ig_file *file = run.files.items[i];
         const char *reason = file->report.outcome == INGEST_FAILED && !file->gone
                                  ? ig_arena_text(&state->arena, file->report.reason)
-                                 : NULL;
+                                 : nullptr;
         if (reason)
             ig_map_put(&state->resting, ig_arena_text(&state->arena, file->report.name), reason);
     }
@@ -81,7 +81,7 @@ static ingest_status keep_running(watcher *state, ingest_result_fn report, void 
         state->due = ig_now() + state->engine->rescan;
         state->has_news = false;
         ingest_result *result;
-        ingest_error why = {0};
+        ingest_error why = {};
         ingest_status status =
             ig_command_do(state->engine, "watch", stuck ? IG_WRITING : IG_UNATTENDED, run_once,
                           state, &result, &why);
@@ -108,8 +108,8 @@ ingest_status ingest_watch(ingest_engine *engine, ingest_result_fn report, void 
     const ingest_storage *storage = engine->inbox.storage;
     /* Without a watcher, the timed rescan finds every file. */
     if (storage->vtable->watch && storage->vtable->watch(storage->self, engine->inbox.path,
-                                                         &state.arrivals, NULL) != INGEST_OK)
-        state.arrivals = NULL;
+                                                         &state.arrivals, nullptr) != INGEST_OK)
+        state.arrivals = nullptr;
     ingest_status status = keep_running(&state, report, context, err);
     if (state.arrivals)
         storage->vtable->unwatch(state.arrivals);

@@ -14,7 +14,7 @@
 /* A table's only rule answers for all its loads, so that renaming the rule loses no history. */
 static ig_total total_for(const ig_ledger *ledger, const ig_rule *rule)
 {
-    ig_total sum = {0};
+    ig_total sum = {};
     for (size_t i = 0; i < ledger->totals.count; i++) {
         const ig_total *total = ledger->totals.items[i];
         if (ig_ledger_rule(ledger, total->rule) != rule)
@@ -37,7 +37,7 @@ static ingest_status read_state(ig_command *command, const ig_rule *rule, ig_rul
     if (*stored) {
         char *rest;
         state->watermark = strtoll(*stored, &rest, 10);
-        state->first_seen = strtoll(rest, NULL, 10);
+        state->first_seen = strtoll(rest, nullptr, 10);
     }
     int64_t quiet_since = state->total.last_load ? state->total.last_load : state->first_seen;
     state->late = rule->expect_every && command->started - quiet_since > rule->expect_every;
@@ -75,7 +75,7 @@ static ingest_status advance(ig_command *command, const ig_rule *rule, const ig_
         return INGEST_OK;
 
     char key[IG_KEY_SIZE];
-    ig_changes changes = {0};
+    ig_changes changes = {};
     ig_changes_add(&changes, INGEST_EXPECT, ig_key(key, WATERMARKS, rule->spec.name), stored);
     ig_changes_add(&changes, INGEST_PUT, key,
                    ig_arena_format(&changes.arena, "%" PRId64 " %" PRId64,

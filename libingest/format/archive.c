@@ -56,9 +56,8 @@ struct ig_archive {
     char buffer[BUFFER_SIZE];
 };
 
-static la_ssize_t on_read(struct archive *handle, void *self, const void **data)
+static la_ssize_t on_read(struct archive *, void *self, const void **data)
 {
-    (void)handle;
     ig_archive *archive = self;
     size_t got = 0;
     if (archive->fault.status == INGEST_OK)
@@ -78,9 +77,8 @@ static la_ssize_t on_read(struct archive *handle, void *self, const void **data)
     return (la_ssize_t)got;
 }
 
-static la_int64_t on_seek(struct archive *handle, void *self, la_int64_t offset, int whence)
+static la_int64_t on_seek(struct archive *, void *self, la_int64_t offset, int whence)
 {
-    (void)handle;
     ig_archive *archive = self;
     uint64_t base = whence == SEEK_END ? archive->input.size : archive->offset;
     uint64_t target = (uint64_t)offset + (whence == SEEK_SET ? 0 : base);
@@ -159,7 +157,7 @@ static ingest_status start(ig_archive *archive, ingest_error *err)
     archive->handle = archive->lib.read_new();
     if (!archive->handle || !choose_format(archive))
         return ig_no_memory(err);
-    if (archive->lib.read_open(archive->handle, archive, NULL, on_read, NULL) != ARCHIVE_OK)
+    if (archive->lib.read_open(archive->handle, archive, nullptr, on_read, nullptr) != ARCHIVE_OK)
         return fail_to_open(archive, err);
     return INGEST_OK;
 }
@@ -167,7 +165,7 @@ static ingest_status start(ig_archive *archive, ingest_error *err)
 ingest_status ig_archive_open(ig_container container, ig_input input, ig_stream stream,
                               int64_t most_members, ig_archive **out, ingest_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     ig_archive *archive = malloc(sizeof *archive);
     if (!archive)
         return ig_no_memory(err);
@@ -229,8 +227,8 @@ static ingest_status read_entry(ig_archive *archive, struct archive_entry **entr
     locale_t previous = uselocale(archive->utf8);
     int result = archive->lib.read_next_header(archive->handle, entry);
     /* A warning is about a name's encoding, or about sizes that reading will check. */
-    *path =
-        result == ARCHIVE_OK || result == ARCHIVE_WARN ? archive->lib.entry_pathname(*entry) : NULL;
+    *path = result == ARCHIVE_OK || result == ARCHIVE_WARN ? archive->lib.entry_pathname(*entry)
+                                                           : nullptr;
     uselocale(previous);
     if (result == ARCHIVE_EOF && archive->fault.status == INGEST_OK)
         return check_end(archive, err);
@@ -238,7 +236,7 @@ static ingest_status read_entry(ig_archive *archive, struct archive_entry **entr
         return fail(archive, err);
     if (++archive->members <= archive->most_members)
         return INGEST_OK;
-    *path = NULL;
+    *path = nullptr;
     return ig_fail_at(err, 0,
                       "the archive has more than the limit of %" PRId64
                       " members; raise \"members\" in \"limits\"",
@@ -247,7 +245,7 @@ static ingest_status read_entry(ig_archive *archive, struct archive_entry **entr
 
 ingest_status ig_archive_next(ig_archive *archive, const char **path, ingest_error *err)
 {
-    struct archive_entry *entry = NULL;
+    struct archive_entry *entry = nullptr;
     do
         IG_TRY(read_entry(archive, &entry, path, err));
     while (*path && (is_folder(archive, entry) || is_litter(*path)));

@@ -2,7 +2,6 @@
 #ifndef IG_FORMAT_CELLS_H
 #define IG_FORMAT_CELLS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -41,9 +41,8 @@ static ig_step gzip_step(void *state, ig_flow *flow)
     return gzip->block_state == ISAL_BLOCK_FINISH ? IG_STEP_END : IG_STEP_MORE;
 }
 
-static void gzip_release(void *state)
+static void gzip_release(void *)
 {
-    (void)state;
 }
 
 static bool zstd_starts(const char *data, size_t size)

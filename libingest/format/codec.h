@@ -8,7 +8,7 @@
 
 /* The most history that a decoder may keep: enough for `xz -9` and `zstd --long`. */
 #define IG_WINDOW_BITS 27
-#define IG_WINDOW_SIZE ((uint64_t)1 << IG_WINDOW_BITS)
+constexpr uint64_t IG_WINDOW_SIZE = (uint64_t)1 << IG_WINDOW_BITS;
 
 typedef enum ig_step {
     IG_STEP_MORE,

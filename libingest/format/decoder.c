@@ -96,7 +96,7 @@ static ingest_status convert(ig_decoder *decoder, ingest_buffer *text, int64_t l
         char *to = text->data + text->size;
         /* Some converters hold a letter back until they know that no accent follows. */
         flushed = !left && decoder->ended;
-        size_t result = iconv(decoder->converter, flushed ? NULL : &from, &left, &to, &room);
+        size_t result = iconv(decoder->converter, flushed ? nullptr : &from, &left, &to, &room);
         fault = result == (size_t)-1 ? errno : 0;
         ig_buffer_truncate(text, (size_t)(to - text->data));
     }
@@ -127,7 +127,7 @@ static const char *marked_encoding(const ingest_buffer *bytes)
         return "UTF-32";
     if (ig_starts_with(bytes->data, "\xFF\xFE") || ig_starts_with(bytes->data, "\xFE\xFF"))
         return "UTF-16";
-    return NULL;
+    return nullptr;
 }
 
 static ingest_status check_mark(const ig_decoder *decoder, const ingest_buffer *bytes,

@@ -30,7 +30,7 @@ ig_inflow *ig_inflow_new(ig_codec codec, ig_stream source)
 {
     ig_inflow *inflow = malloc(sizeof *inflow);
     if (!inflow)
-        return NULL;
+        return nullptr;
     memset(inflow, 0, offsetof(ig_inflow, buffer));
     inflow->codec = ig_decompressor_of(codec);
     inflow->source = source;
@@ -38,7 +38,7 @@ ig_inflow *ig_inflow_new(ig_codec codec, ig_stream source)
     if (inflow->state)
         return inflow;
     free(inflow);
-    return NULL;
+    return nullptr;
 }
 
 void ig_inflow_free(ig_inflow *inflow)

@@ -25,7 +25,7 @@ static const struct suffix *suffix_of(const char *name, size_t length)
     for (size_t i = 0; size > 1 && i < IG_COUNT(suffixes); i++)
         if (ig_equal_fold(dot, suffixes[i].text, size) && !suffixes[i].text[size])
             return &suffixes[i];
-    return NULL;
+    return nullptr;
 }
 
 ig_packing ig_packing_of(const char *name)

@@ -56,7 +56,7 @@ static const ig_grammar *grammar_for(const char *name, const ingest_rule *rule)
     for (size_t i = 0; i < IG_COUNT(known); i++)
         if (ig_ends_with_fold(name, length, known[i].extension))
             return known[i].grammar;
-    return NULL;
+    return nullptr;
 }
 
 ingest_status ig_reader_check_rule(const ingest_rule *rule, ingest_error *err)
@@ -71,7 +71,7 @@ ingest_status ig_reader_check_rule(const ingest_rule *rule, ingest_error *err)
         return ingest_fail(err, INGEST_ERR_CONFIG, "\"%s\" cannot be negative",
                            rule->skip_rows < 0 ? "skip_rows" : "skip_footer");
     ig_decoder decoder;
-    IG_TRY(ig_decoder_open(&decoder, (ig_stream){0}, rule->encoding, err));
+    IG_TRY(ig_decoder_open(&decoder, (ig_stream){}, rule->encoding, err));
     ig_decoder_close(&decoder);
     return INGEST_OK;
 }
@@ -80,7 +80,7 @@ ingest_status ig_reader_open_as(const ig_grammar *grammar, size_t block_size, ig
                                 const char *name, const ingest_rule *rule,
                                 const ingest_limits *limits, ig_reader **out, ingest_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     size_t name_size = strlen(name) + 1;
     ig_reader *reader = malloc(sizeof *reader + name_size);
     if (!reader)
@@ -105,7 +105,7 @@ ingest_status ig_reader_open(ig_stream stream, const char *name, const ingest_ru
     const ig_grammar *grammar = grammar_for(name, rule);
     if (grammar)
         return ig_reader_open_as(grammar, BLOCK_SIZE, stream, name, rule, limits, out, err);
-    *out = NULL;
+    *out = nullptr;
     return ig_fail_at(err, 0,
                       "this kind of file is not supported; if it holds CSV or JSON, set the rule's "
                       "\"format\" to \"csv\" or \"json\"");
@@ -233,7 +233,7 @@ ingest_status ig_parser_next(ig_parser *parser, const ig_cells **cells, ingest_e
 {
     const ig_grammar *grammar = parser->reader->grammar;
     ig_block *block = &parser->block;
-    *cells = NULL;
+    *cells = nullptr;
     if (!parser->started) {
         if (block->start < block->end)
             IG_TRY(check_utf8(parser, block->start,

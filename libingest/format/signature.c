@@ -53,11 +53,11 @@ const ig_signature *ig_signature_of(const char *data, size_t size)
     for (; size && (unsigned char)*data <= ' '; size--)
         data++;
     if (!size || *data != '<')
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < IG_COUNT(markup); i++)
         if (size >= markup[i].size && ig_equal_fold(data, markup[i].magic, markup[i].size))
             return &markup[i];
-    return NULL;
+    return nullptr;
 }
 
 ingest_status ig_fail_misnamed(const char *promised, const char *data, size_t size,

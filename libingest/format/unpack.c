@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 /* Up to this size, no ratio is too high. */
-#define FREE_BYTES ((uint64_t)64 << 20)
+constexpr uint64_t FREE_BYTES = (uint64_t)64 << 20;
 
 /* A layer that makes more bytes than it is given, and so is held to "unpack_ratio". */
 typedef struct layer {
@@ -107,7 +107,7 @@ ingest_status ig_unpack_open(ig_input input, const char *name, const ingest_limi
                                  unpack->member, limits->members, &unpack->archive, err);
     if (status != INGEST_OK) {
         ig_unpack_close(unpack);
-        *out = NULL;
+        *out = nullptr;
     }
     return status;
 }
@@ -157,8 +157,8 @@ static ingest_status open_member(ig_unpack *unpack, ingest_error *err)
 static ingest_status next_in_archive(ig_unpack *unpack, const char **name, ingest_error *err)
 {
     ig_inflow_free(unpack->member_codec);
-    unpack->member_codec = NULL;
-    const char *path = NULL;
+    unpack->member_codec = nullptr;
+    const char *path = nullptr;
     ingest_status status = ig_archive_next(unpack->archive, &path, err);
     if (!path && status == INGEST_OK && !unpack->members)
         return ig_fail_at(err, 0, "the archive is empty; send it again with its files");
@@ -175,7 +175,7 @@ static ingest_status next_in_archive(ig_unpack *unpack, const char **name, inges
 
 ingest_status ig_unpack_next(ig_unpack *unpack, const char **name, ingest_error *err)
 {
-    *name = NULL;
+    *name = nullptr;
     if (unpack->archive)
         return next_in_archive(unpack, name, err);
     if (!unpack->members++)

@@ -23,7 +23,7 @@ typedef struct padded {
 
 IG_INLINE padded pad(const char *text, size_t size, size_t words)
 {
-    padded out = {0};
+    padded out = {};
     const char *mask = ig_pq_mask(size);
     for (size_t i = 0; i < words; i++)
         out.words[i] = ig_pq_load64(text + 8 * i) & ig_pq_load64(mask + 8 * i);
@@ -278,7 +278,7 @@ bool ig_pq_index_strings(ig_pq_dictionary *dictionary, const ig_pq_strings *stri
          at++) {
         size_t start = (size_t)strings->starts[at], size = (size_t)strings->ends[at] - start;
         const char *text = strings->text + start;
-        char roomy[SHORT] = {0};
+        char roomy[SHORT] = {};
         if (size < SHORT && start + SHORT > strings->readable)
             text = memcpy(roomy, text, size);
         indices[at] = find_or_add(dictionary, hash_string(text, size), text, size, true);

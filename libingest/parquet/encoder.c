@@ -95,7 +95,7 @@ static void put_indices(const ig_pq_encoder *encoder, ingest_buffer *body)
 /* While its first page is open, a chunk can still do without a dictionary altogether. */
 static void drop_dictionary(ig_pq_encoder *encoder)
 {
-    ingest_buffer plain = {0};
+    ingest_buffer plain = {};
     for (size_t i = 0, size; i < index_count(encoder); i++) {
         const char *entry =
             ig_pq_dictionary_entry(&encoder->dictionary, page_indices(encoder)[i], &size);
@@ -172,7 +172,7 @@ static void end_page(ig_pq_encoder *encoder, bool stop_indexing)
     if (encoder->indexed && stop_indexing && encoder->chunk.first && !has_failed(encoder))
         put_dictionary(encoder);
     if (encoder->indexed && stop_indexing)
-        encoder->chunk.compressor = (ig_pq_compressor){0};
+        encoder->chunk.compressor = (ig_pq_compressor){};
     encoder->indexed &= !stop_indexing;
     encoder->rows = encoder->nulls = 0;
     encoder->entries_before = encoder->dictionary.count;
@@ -329,7 +329,7 @@ ingest_status ig_pq_encode(ig_pq_encoder *encoder, const ingest_vector *vector, 
     for (size_t count; first < end && !has_failed(encoder); first += count) {
         count = ig_pq_least(end - first, encoder->page_rows - encoder->rows);
         if ((size_t)vector->null_count == rows)
-            add_levels(encoder, NULL, 0, count, count);
+            add_levels(encoder, nullptr, 0, count, count);
         else
             IG_TRY(add_slice(encoder, vector, rows, first, &count, err));
         if (encoder->rows < encoder->page_rows && encoder->values.size < PAGE_BYTES)

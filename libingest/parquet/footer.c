@@ -2,6 +2,8 @@
 
 #include "parquet/element.h"
 
+#include <stdckdint.h>
+
 enum {
     MAGIC_SIZE = sizeof IG_PQ_MAGIC - 1,
     TRAILER_SIZE = sizeof(uint32_t) + MAGIC_SIZE,
@@ -115,7 +117,7 @@ static ig_pq_extent take_extent(ig_thrift_in meta)
 static ingest_status take_chunk(const ig_pq_footer *footer, ig_pq_bytes *in, ig_pq_extent *extent,
                                 ingest_error *err)
 {
-    *extent = (ig_pq_extent){0};
+    *extent = (ig_pq_extent){};
     for (ig_thrift_in field = {.in = in}; ig_thrift_next(&field);) {
         if (field.id == 1) {
             ig_pq_bytes path = ig_thrift_binary(&field);
@@ -142,7 +144,7 @@ ingest_status ig_pq_take_group(const ig_pq_footer *footer, ig_pq_bytes *groups, 
             count = ig_thrift_structs(&field);
             for (size_t i = 0; i < count; i++)
                 IG_TRY(take_chunk(footer, groups,
-                                  extents && i < footer->leaves ? &extents[i] : &(ig_pq_extent){0},
+                                  extents && i < footer->leaves ? &extents[i] : &(ig_pq_extent){},
                                   err));
         } else if (field.id == 3) {
             *rows = ig_thrift_i64(&field);
@@ -159,8 +161,8 @@ static ingest_status take_groups(ig_pq_footer *footer, ig_thrift_in *field, inge
     footer->groups = *field->in;
     for (size_t i = 0; i < footer->group_count; i++) {
         int64_t rows;
-        IG_TRY(ig_pq_take_group(footer, field->in, &rows, NULL, err));
-        if (__builtin_add_overflow(footer->rows, rows, &footer->rows))
+        IG_TRY(ig_pq_take_group(footer, field->in, &rows, nullptr, err));
+        if (ckd_add(&footer->rows, footer->rows, rows))
             ig_pq_spoil(field->in);
     }
     return INGEST_OK;
@@ -169,7 +171,7 @@ static ingest_status take_groups(ig_pq_footer *footer, ig_thrift_in *field, inge
 ingest_status ig_pq_footer_read(ig_pq_footer *footer, ig_input input, ingest_error *err)
 {
     footer->input = input;
-    ig_pq_bytes in = {0};
+    ig_pq_bytes in = {};
     IG_TRY(read_tail(footer, &in, err));
     int64_t rows = -1;
     for (ig_thrift_in field = {.in = &in}; ig_thrift_next(&field);) {

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "values are copied to files as they are");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "values are copied to files as they are");
 
 #define IG_PQ_MAGIC "PAR1"
 #define IG_PQ_GOLDEN UINT64_C(0x9E3779B97F4A7C15) /* a multiplier that hashes */

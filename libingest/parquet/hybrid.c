@@ -51,7 +51,7 @@ static void put_packed(ingest_buffer *out, const uint32_t *values, size_t count,
         pack_narrow_groups(to, values, whole, width);
     else
         pack_groups(to, values, whole, width);
-    uint32_t last[GROUP] = {0};
+    uint32_t last[GROUP] = {};
     memcpy(last, values + whole * GROUP, count % GROUP * sizeof *last);
     pack_groups(to + whole * width, last, groups - whole, width);
     out->size += groups * width;
@@ -107,7 +107,7 @@ void ig_pq_put_bitmap(ingest_buffer *out, const char *bits, size_t count)
 
 size_t ig_pq_begin_levels(ingest_buffer *out)
 {
-    ig_buffer_add(out, &(uint32_t){0}, sizeof(uint32_t));
+    ig_buffer_add(out, &(uint32_t){}, sizeof(uint32_t));
     return out->size;
 }
 
@@ -164,7 +164,7 @@ static void start_run(ig_pq_hybrid *from)
     while (!from->left) {
         uint64_t header = ig_pq_take_varint(&from->in);
         size_t count = (uint32_t)(header >> 1);
-        from->packed = NULL;
+        from->packed = nullptr;
         from->value = 0;
         if (!(header & 1)) {
             from->value = (uint32_t)ig_pq_take_number(&from->in, (from->width + 7) / 8);

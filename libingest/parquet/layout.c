@@ -30,7 +30,7 @@ static size_t hold(ig_pq_layout *layout, const ingest_buffer *plain, int encodin
 {
     ingest_buffer *pages = &layout->pages;
     pages->failed |= plain->failed;
-    ig_buffer_add(pages, &(held_page){0}, sizeof(held_page));
+    ig_buffer_add(pages, &(held_page){}, sizeof(held_page));
     size_t body = pages->size;
     ig_pq_compress(compressor, plain->data, plain->size, has_numbers, pages);
     if (pages->failed)
@@ -66,7 +66,7 @@ void ig_pq_add_data_page(ig_pq_layout *layout, ig_pq_chunk *chunk, int encoding,
 void ig_pq_add_dictionary_page(ig_pq_layout *layout, ig_pq_chunk *chunk,
                                const ingest_buffer *entries, size_t count)
 {
-    chunk->dictionary = hold(layout, entries, IG_PQ_PLAIN, count, &(ig_pq_compressor){0},
+    chunk->dictionary = hold(layout, entries, IG_PQ_PLAIN, count, &(ig_pq_compressor){},
                              entries->size == 8 * count);
 }
 

@@ -35,7 +35,7 @@ static void take_details(ig_thrift_in details, bool is_v2, page_header *header)
 
 static page_header take_header(ig_pq_bytes *in)
 {
-    page_header header = {0};
+    page_header header = {};
     for (ig_thrift_in field = {.in = in}; ig_thrift_next(&field);) {
         if (field.id == 1) {
             header.kind = ig_thrift_i32(&field);

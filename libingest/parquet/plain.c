@@ -5,6 +5,8 @@
 #include "base/number.h"
 #include "parquet/budget.h"
 
+#include <stdckdint.h>
+
 enum { JULIAN_DAY_OF_1970 = 2440588 };
 
 size_t ig_pq_value_width(const ig_pq_node *leaf)
@@ -102,10 +104,10 @@ static bool to_micros(const char *stored, const ig_pq_element *element, int64_t 
     int64_t number = (int64_t)ig_pq_load64(stored);
     if (element->physical == IG_PQ_INT96) {
         ig_int128 days = (int64_t)(int32_t)ig_pq_load32(stored + 8) - JULIAN_DAY_OF_1970;
-        return !__builtin_add_overflow(days * IG_DAY, floor_to_micros(number), time);
+        return !ckd_add(time, days * IG_DAY, floor_to_micros(number));
     }
     if (element->unit == IG_PQ_MILLIS)
-        return !__builtin_mul_overflow(number, IG_MILLISECOND, time);
+        return !ckd_mul(time, number, IG_MILLISECOND);
     *time = floor_to_micros(number);
     return true;
 }

@@ -19,7 +19,7 @@ WIDE lanes larger(lanes a, lanes b)
 WIDE lanes leading_zeros(lanes a)
 {
     lanes exponents = (lanes)_mm256_cvtepi32_ps((__m256i)(a >> 1)) >> 23;
-    return 127 + 30 - larger(exponents, (lanes){0} + 126);
+    return 127 + 30 - larger(exponents, (lanes){} + 126);
 }
 
 /* Of numbers that fit 31 bits. */

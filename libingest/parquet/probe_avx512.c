@@ -51,7 +51,7 @@ WIDE lanes moved_up(lanes values, lanes below)
 
 WIDE lanes running_most(lanes values)
 {
-    const lanes none = {0};
+    const lanes none = {};
     values = larger(values, SHIFTED(values, none, 1));
     values = larger(values, SHIFTED(values, none, 2));
     values = larger(values, SHIFTED(values, none, 4));

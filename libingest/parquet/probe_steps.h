@@ -53,7 +53,7 @@ WIDE void compare_with_earlier(block *b, ig_pq_anchors anchors, probes *p)
 
 WIDE void choose_repeats(block *b, probes *p)
 {
-    const lanes none = {0};
+    const lanes none = {};
     lanes reach = none + (uint32_t)b->reach;
     size_t kept = 0;
     *(lanes *)(p->differences + p->count) = ~none; /* no repeats past the last probe */
@@ -102,7 +102,7 @@ WIDE char *put_repeats(const char *from, const probes *p, char *to)
 
 WIDE char *put_stretches(block *b, char *to, ig_pq_anchors anchors, size_t phase)
 {
-    probes p = {0};
+    probes p = {};
     for (size_t at = FIRST_ANCHOR; at < b->end; at += STRETCH) {
         find_anchors(b, at, ig_pq_least(at + STRETCH, b->end), anchors, phase, &p);
         compare_with_earlier(b, anchors, &p);

@@ -47,7 +47,7 @@ static ingest_status describe(ig_parquet_reader *reader, ingest_error *err)
 
 ingest_status ig_parquet_open(ig_input input, ig_parquet_reader **out, ingest_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     ig_parquet_reader *reader = calloc(1, sizeof *reader);
     if (!reader)
         return ig_no_memory(err);
@@ -198,7 +198,7 @@ static ingest_status read_vector(ig_pq_scan *scan, const column_state *column, s
         cursor->uniform_count = 0;
     }
     *vector = (ingest_vector){.null_count = (int64_t)(rows - count),
-                              .validity = count < rows ? column->validity : NULL,
+                              .validity = count < rows ? column->validity : nullptr,
                               .values = cursor->out.values.data,
                               .text = cursor->out.text.data,
                               .uniform = is_run || !count};
@@ -208,7 +208,7 @@ static ingest_status read_vector(ig_pq_scan *scan, const column_state *column, s
 ingest_status ig_parquet_next(ig_parquet_reader *reader, const char *only_column,
                               const ingest_batch **batch, ingest_error *err)
 {
-    *batch = NULL;
+    *batch = nullptr;
     if (!reader->batch_rows)
         IG_TRY(choose(reader, only_column, err));
     size_t rows;

@@ -36,7 +36,7 @@ static const ig_pq_node *find_child(const ig_pq_node *parent, const char *name)
     for (const ig_pq_node *child = parent + 1; child < parent->end; child = child->end)
         if (strcmp(child->element.name, name) == 0)
             return child;
-    return NULL;
+    return nullptr;
 }
 
 static track *follow(assembler *from, const ig_pq_node *leaf)
@@ -188,7 +188,7 @@ static ingest_status read_leaf(assembler *from, track *at, cJSON **item, ingest_
     bool has_value = false;
     IG_TRY(step(from, at, &has_value, err));
     const ig_pq_cursor *cursor = at->cursor;
-    const char *text = NULL;
+    const char *text = nullptr;
     if (!has_value) {
         *item = cJSON_CreateNull();
     } else if (cursor->leaf->column.type == INGEST_STRING) {
@@ -205,7 +205,7 @@ static ingest_status read_leaf(assembler *from, track *at, cJSON **item, ingest_
 static ingest_status read_item(assembler *from, const binding *bound, cJSON *collection,
                                ingest_error *err)
 {
-    const char *key = NULL;
+    const char *key = nullptr;
     if (bound->keys) {
         bool has_key = false;
         IG_TRY(step(from, bound->keys, &has_key, err));
@@ -217,7 +217,7 @@ static ingest_status read_item(assembler *from, const binding *bound, cJSON *col
     if (from->record_bytes > LARGEST_RECORD)
         return ingest_fail(err, INGEST_ERR_UNSUPPORTED,
                            "a record in the Parquet file is larger than 256 MiB");
-    cJSON *item = NULL;
+    cJSON *item = nullptr;
     IG_TRY(read_leaf(from, bound->values, &item, err));
     if (key ? cJSON_AddItemToObject(collection, key, item) : cJSON_AddItemToArray(collection, item))
         return INGEST_OK;
@@ -260,7 +260,7 @@ static ingest_status read_field(assembler *from, const binding *bound, cJSON **i
     if (kind != IG_RECORD_STRUCT)
         return read_items(from, bound, *item, err);
     for (const binding *child = bound->children; child; child = child->next) {
-        cJSON *member = NULL;
+        cJSON *member = nullptr;
         ingest_status status = read_field(from, child, &member, err);
         if (member && !cJSON_AddItemToObject(*item, child->field->name, member)) {
             cJSON_Delete(member);
@@ -278,7 +278,7 @@ static ingest_status read_rows(assembler *from, const binding *bound, ig_record_
         IG_TRY(ig_pq_need_rows(scan, err));
         if (!scan->rows_left)
             return INGEST_OK;
-        cJSON *record = NULL;
+        cJSON *record = nullptr;
         from->record_bytes = 0;
         ingest_status status = read_field(from, bound, &record, err);
         if (status != INGEST_OK) {
@@ -301,7 +301,7 @@ ingest_status ig_parquet_read_records(ig_parquet_reader *reader, const ig_record
     if (!bound.node)
         return INGEST_OK;
     size_t most = (size_t)(bound.node->end - bound.node);
-    assembler from = {0};
+    assembler from = {};
     from.tracks = ig_arena_alloc(&from.arena, most * sizeof *from.tracks);
     ingest_status status =
         from.tracks ? ig_pq_scan_start(&from.scan, footer, most, err) : ig_no_memory(err);

@@ -106,7 +106,7 @@ static bool add_items(shredder *to, const cJSON *collection, bool keys)
             add_text(to, text);
         else if (!is_absent(item))
             return false;
-        add_entry(to, item != collection->child, to->depth + 1 + (text && !keys), text != NULL);
+        add_entry(to, item != collection->child, to->depth + 1 + (text && !keys), text != nullptr);
     }
     return true;
 }
@@ -140,7 +140,7 @@ static bool add_member(shredder *to, const cJSON *parent, const cJSON *item, boo
 
 static bool add_record(shredder *to, const cJSON *record, bool keys)
 {
-    const cJSON *parent = NULL, *item = record;
+    const cJSON *parent = nullptr, *item = record;
     for (size_t defined = 0; defined < to->depth; defined++) {
         if (!cJSON_IsObject(item))
             return false;
@@ -216,7 +216,7 @@ static ingest_status write_fields(shredder *to, const ig_record_field *field, si
             IG_TRY(write_leaf(to, "key_value", "key", true, err));
             IG_TRY(write_leaf(to, "key_value", "value", false, err));
         } else {
-            IG_TRY(write_leaf(to, is_collection(field) ? "list" : NULL, "element", false, err));
+            IG_TRY(write_leaf(to, is_collection(field) ? "list" : nullptr, "element", false, err));
         }
     }
     return INGEST_OK;
@@ -241,7 +241,7 @@ ingest_status ig_parquet_write_records(const ig_record_field *fields, const cJSO
                                        size_t count, ig_parquet_output output, ingest_error *err)
 {
     shredder to = {.layout.output = output, .records = records};
-    ingest_buffer schema = {0};
+    ingest_buffer schema = {};
     ingest_status status = write_file(&to, fields, count, &schema, err);
     ingest_buffer_free(&schema);
     ingest_buffer_free(&to.repetitions);

@@ -17,8 +17,8 @@ enum {
 
 /* A copy in two bytes and in three, of numbers or of vectors of them. */
 #define IG_PQ_NEAR_CODE(distance, size) \
-    (IG_PQ_NEAR_COPY | ((size)-4) << 2 | (distance) >> 8 << 5 | ((distance)&0xFF) << 8)
-#define IG_PQ_FAR_CODE(distance, size) (IG_PQ_FAR_COPY | ((size)-1) << 2 | (distance) << 8)
+    (IG_PQ_NEAR_COPY | ((size) - 4) << 2 | (distance) >> 8 << 5 | ((distance) & 0xFF) << 8)
+#define IG_PQ_FAR_CODE(distance, size) (IG_PQ_FAR_COPY | ((size) - 1) << 2 | (distance) << 8)
 
 static inline char *ig_pq_put_exact_literal(char *to, const char *from, size_t size)
 {

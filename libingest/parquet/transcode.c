@@ -134,7 +134,7 @@ static ingest_status from_arrays(size_t *spent, ig_pq_bytes in, size_t most, boo
     from.text = after_deltas(from.own);
     if (from.text.damaged || (share && from.shared.count != from.own.count))
         return damaged(err);
-    size_t size = spell_arrays(from, NULL);
+    size_t size = spell_arrays(from, nullptr);
     if (size == SIZE_MAX)
         return damaged(err);
     IG_TRY(ig_pq_resize(spent, out, size, err));

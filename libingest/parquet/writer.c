@@ -78,7 +78,7 @@ static void free_encoders(ig_parquet_writer *writer)
 {
     trim(writer);
     free(writer->encoders);
-    writer->encoders = NULL;
+    writer->encoders = nullptr;
 }
 
 static ingest_status need_totals(ig_parquet_writer *writer, ingest_error *err)

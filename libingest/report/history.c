@@ -24,22 +24,20 @@ static void count_file(ig_history *history, const cJSON *event)
         return;
     history->series[IG_SERIES_ROWS][day] += ig_json_get_int(event, "rows");
     const char *rule = ig_json_get_text(event, "rule");
-    int64_t *files = rule ? ig_map_get(&history->rule_files, rule) : NULL;
+    int64_t *files = rule ? ig_map_get(&history->rule_files, rule) : nullptr;
     if (files)
         files[day]++;
 }
 
-static ingest_status take_file(void *context, cJSON *event, ingest_error *err)
+static ingest_status take_file(void *context, cJSON *event, ingest_error *)
 {
-    (void)err;
     count_file(context, event);
     cJSON_Delete(event);
     return INGEST_OK;
 }
 
-static ingest_status take_drift(void *context, cJSON *event, ingest_error *err)
+static ingest_status take_drift(void *context, cJSON *event, ingest_error *)
 {
-    (void)err;
     ig_history *history = context;
     if (!cJSON_IsTrue(ig_json_get(event, "initial"))) {
         cJSON **slot = &history->drift[history->drift_count++ % IG_HISTORY_DRIFT];

@@ -10,40 +10,11 @@ static const char page_start[] =
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
     "<meta http-equiv=\"Content-Security-Policy\""
     " content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-    "<title>Ingestion report</title>\n<style>\n"
-    ":root{color-scheme:light dark;--page:#f4f5f8;--card:#fff;--ink:#1b2230;--soft:#5d6879;"
-    "--line:#e2e6ec;--blue:#3468d8;--green:#14805c;--amber:#a86400;--red:#cc3340}\n"
-    "@media(prefers-color-scheme:dark){:root{--page:#11151c;--card:#1a202a;--ink:#e6eaf0;"
-    "--soft:#97a3b5;--line:#2b3442;--blue:#6c9bff;--green:#46c79a;--amber:#eaa93c;--red:#ff7b85}}\n"
-    "body{margin:0;background:var(--page);color:var(--ink);"
-    "font:14px/1.45 Inter,system-ui,sans-serif}\n"
-    "main{max-width:1140px;margin:auto;padding:28px 20px;display:grid;gap:16px}\n"
-    "main>*,.row>*{min-width:0}h1{font-size:24px;margin:0}h2{font-size:15px;margin:0 0 10px}\n"
-    "p{margin:4px 0 0}p,small,th,dt{color:var(--soft)}small{display:block;font-size:12px}\n"
-    "section,.tiles>div{background:var(--card);border:1px solid var(--line);border-radius:10px;"
-    "padding:16px 18px;overflow-x:auto}\n"
-    ".row,.tiles{display:grid;gap:16px;margin:0;"
-    "grid-template-columns:repeat(auto-fit,minmax(min(100%,400px),1fr))}\n"
-    ".tiles{grid-template-columns:repeat(auto-fit,minmax(150px,1fr))}\n"
-    "dd{margin:0;font-size:28px;font-weight:650;color:var(--c,inherit)}\n"
-    "table{width:100%;border-collapse:collapse}\n"
-    "th,td{text-align:left;padding:8px 16px 8px 0;vertical-align:top}\n"
-    "th{font-size:12px;font-weight:500;white-space:nowrap}\n"
-    "td{border-top:1px solid var(--line);overflow-wrap:anywhere;min-width:6em}\n"
-    ".n{text-align:right;font-variant-numeric:tabular-nums}.n,time,.tag{white-space:nowrap}\n"
-    ".name{font-weight:600;min-width:15em}code{font:12px/1.6 ui-monospace,monospace}\n"
-    "#held td:last-child{min-width:24em}\n"
-    ".loaded,.fresh{--c:var(--green)}.rows,.added{--c:var(--blue)}.duplicate,.idle{--c:var(--soft)}"
-    ".unmatched,.waiting,.widened,.converted{--c:var(--amber)}.rejected,.late{--c:var(--red)}"
-    ".failed{--c:#a04fd6}.none{--c:var(--line)}\n"
-    ".tag{padding:2px 9px;border-radius:9em;font-size:12px;font-weight:600;"
-    "color:var(--c,var(--soft));background:color-mix(in srgb,currentColor 13%,transparent)}\n"
-    ".key{margin-right:14px;font-size:12px;white-space:nowrap}"
-    ".key::before{content:'';display:inline-block;width:9px;height:9px;margin-right:5px;"
-    "border-radius:2px;background:var(--c)}\n"
-    "rect{fill:var(--c)}.chart{display:block;width:100%}.chart path{stroke:var(--line);"
-    "stroke-width:2}.chart text{font-size:22px;fill:var(--soft)}\n"
-    "</style></head><body><main>\n";
+    "<title>Ingestion report</title>\n<style>\n";
+
+static const char style[] = {
+#embed "page.css"
+};
 
 /* Everything that is not a literal of this file goes through here. */
 static void write_text(ingest_buffer *out, const char *text)
@@ -269,6 +240,8 @@ static void write_drift(ingest_buffer *out, const ig_history *history)
 static void write_page(ingest_buffer *out, const cJSON *status, const ig_history *history)
 {
     ig_buffer_text(out, page_start);
+    ig_buffer_add(out, style, sizeof style);
+    ig_buffer_text(out, "</style></head><body><main>\n");
     write_totals(out, status);
     ig_buffer_text(out, "<div class=\"row\">");
     write_chart(out, history, IG_SERIES_LOADED, IG_SERIES_FAILED, "Files per day");
@@ -284,7 +257,7 @@ ingest_status ingest_report_html(ingest_engine *engine, ingest_buffer *out, inge
 {
     cJSON *status;
     IG_TRY(ig_report_status(engine, &status, err));
-    ig_history history = {0};
+    ig_history history = {};
     ingest_status result = ig_history_read(&history, engine, status, err);
     if (result == INGEST_OK) {
         write_page(out, status, &history);

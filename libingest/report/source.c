@@ -4,9 +4,9 @@
 
 ingest_status ig_report_status(ingest_engine *engine, cJSON **status, ingest_error *err)
 {
-    ingest_buffer text = {0};
+    ingest_buffer text = {};
     ingest_status result = ingest_status_json(engine, &text, err);
-    *status = result == INGEST_OK ? cJSON_ParseWithLength(text.data, text.size) : NULL;
+    *status = result == INGEST_OK ? cJSON_ParseWithLength(text.data, text.size) : nullptr;
     ingest_buffer_free(&text);
     return result == INGEST_OK && !*status ? ig_no_memory(err) : result;
 }

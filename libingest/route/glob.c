@@ -34,9 +34,8 @@ struct ig_glob {
     utf8proc_int32_t scratch[];
 };
 
-static utf8proc_int32_t fold_character(utf8proc_int32_t point, void *unused)
+static utf8proc_int32_t fold_character(utf8proc_int32_t point, void *)
 {
-    (void)unused;
     return utf8proc_tolower(utf8proc_toupper(point));
 }
 
@@ -59,7 +58,7 @@ static const char *fold(ig_glob *glob, const char *text, size_t *size)
     const utf8proc_option_t options = UTF8PROC_COMPOSE | UTF8PROC_STABLE;
     utf8proc_ssize_t count =
         utf8proc_decompose_custom((const uint8_t *)text, (utf8proc_ssize_t)*size, glob->scratch,
-                                  MAX_NAME, options, fold_character, NULL);
+                                  MAX_NAME, options, fold_character, nullptr);
     if (count < 0 || count >= MAX_NAME)
         return text;
     *size = (size_t)utf8proc_reencode(glob->scratch, count, options);
@@ -113,9 +112,9 @@ static bool add_choice(ig_glob *glob, const char *text)
     choice *made = ig_arena_alloc(&glob->arena, sizeof *made);
     if (!ig_list_add(&glob->choices, &glob->arena, made))
         return false;
-    made->whole_path = strchr(text, '/') != NULL;
+    made->whole_path = strchr(text, '/') != nullptr;
     text += ig_starts_with(text, "./") ? 2 : *text == '/';
-    ingest_buffer program = {0};
+    ingest_buffer program = {};
     for (const char *at = text; *at; at++) {
         if (*at == '*') {
             at = compile_stars(&program, at, at == text || at[-1] == '/');
@@ -135,7 +134,7 @@ static bool add_choice(ig_glob *glob, const char *text)
     if (!program.failed)
         made->program = (uint8_t *)ig_arena_copy(&glob->arena, program.data, program.size);
     ingest_buffer_free(&program);
-    return made->program != NULL;
+    return made->program != nullptr;
 }
 
 /* The first of `wanted` outside sets, escapes and inner braces; else an unclosed "[" or the NUL. */
@@ -190,7 +189,7 @@ static ingest_status expand(ig_glob *glob, const char *pattern, ig_list *texts, 
 
 ingest_status ig_glob_new(const char *pattern, ig_glob **out, ingest_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     size_t size = strlen(pattern);
     if (!size || size >= MAX_PATTERN || ig_utf8_valid(pattern, size) != size)
         return refuse(err, pattern, "must be from 1 to 4,095 bytes of UTF-8");
@@ -198,8 +197,8 @@ ingest_status ig_glob_new(const char *pattern, ig_glob **out, ingest_error *err)
     if (!glob)
         return ig_no_memory(err);
     memset(glob, 0, sizeof *glob);
-    ig_arena arena = {0};
-    ig_list texts = {0};
+    ig_arena arena = {};
+    ig_list texts = {};
     const char *folded = fold(glob, pattern, &size);
     ingest_status status = ig_list_add(&texts, &arena, ig_arena_copy(&arena, folded, size))
                                ? expand(glob, pattern, &texts, &arena, err)
@@ -254,7 +253,7 @@ static bool take_more(retry *wildcard, const uint8_t *end)
     if (kind == ANY_FOLDERS) {
         const uint8_t *slash = memchr(wildcard->name, '/', left);
         wildcard->name = slash ? slash + 1 : end;
-        return slash != NULL;
+        return slash != nullptr;
     }
     if (kind == STAR && *wildcard->name == '/')
         return false;
@@ -267,8 +266,8 @@ static bool run(const choice *pattern, const uint8_t *name, const uint8_t *end)
 {
     const uint8_t *at = pattern->program;
     const uint8_t *stop = at + pattern->size;
-    retry star = {0};
-    retry wide = {0};
+    retry star = {};
+    retry wide = {};
     while (at < stop || name < end) {
         if (at < stop && *at == STAR) {
             star = (retry){++at, name};
@@ -276,10 +275,10 @@ static bool run(const choice *pattern, const uint8_t *name, const uint8_t *end)
                 return true;
         } else if (at < stop && (*at == ANY_TEXT || *at == ANY_FOLDERS)) {
             wide = (retry){++at, name};
-            star.program = NULL;
+            star.program = nullptr;
         } else if (at == stop || name == end || !match_one(&at, &name, end)) {
             if (!star.program || !take_more(&star, end))
-                star.program = NULL;
+                star.program = nullptr;
             const retry *from = star.program ? &star : &wide;
             if (!from->program || (from == &wide && !take_more(&wide, end)))
                 return false;

@@ -48,11 +48,9 @@ static ingest_status try_pattern(router *self, const pattern *each, const char *
     return status;
 }
 
-static ingest_status route_name(void *context, const char *name, const void *head, size_t head_size,
+static ingest_status route_name(void *context, const char *name, const void *, size_t,
                                 ingest_route *route, ingest_error *err)
 {
-    (void)head;
-    (void)head_size;
     router *self = context;
     ig_buffer_clear(&self->name);
     route->capture_count = 0;
@@ -75,7 +73,7 @@ static ingest_status route_name(void *context, const char *name, const void *hea
 /* The share, in thousandths, of the pattern's plain characters that the name has in order. */
 static size_t likeness(const char *text, const char *name)
 {
-    size_t common[256] = {0};
+    size_t common[256] = {};
     size_t size = strnlen(name, IG_COUNT(common) - 1);
     size_t plain = 0;
     for (; *text; text++) {
@@ -98,7 +96,7 @@ static size_t likeness(const char *text, const char *name)
 
 static void explain(void *context, const char *name, ingest_buffer *reason)
 {
-    const pattern *nearest = NULL;
+    const pattern *nearest = nullptr;
     size_t best = 0;
     for (const pattern *each = ((router *)context)->first; each; each = each->next) {
         size_t score = likeness(each->text, strchr(each->text, '/') ? name : ig_base_name(name));
@@ -164,7 +162,7 @@ static ingest_status add_patterns(pattern **list, const ingest_rule *rule, inges
 
 ingest_status ig_patterns_add(void *router_self, const ingest_rule *rule, ingest_error *err)
 {
-    pattern *added = NULL;
+    pattern *added = nullptr;
     ingest_status status = add_patterns(&added, rule, err);
     if (status == INGEST_OK)
         *end_of(&((router *)router_self)->first) = added;

@@ -37,7 +37,7 @@ static ingest_status compile(ig_regex *regex, const char *pattern, ingest_error 
     int code;
     PCRE2_SIZE offset;
     regex->code =
-        pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, options, &code, &offset, NULL);
+        pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, options, &code, &offset, nullptr);
     if (!regex->code && code != PCRE2_ERROR_HEAP_FAILED) {
         PCRE2_UCHAR why[160];
         pcre2_get_error_message(code, why, sizeof why);
@@ -49,8 +49,8 @@ static ingest_status compile(ig_regex *regex, const char *pattern, ingest_error 
         return ig_no_memory(err);
     /* Where this fails, PCRE2 interprets the pattern. */
     pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE);
-    regex->found = pcre2_match_data_create_from_pattern(regex->code, NULL);
-    regex->limits = pcre2_match_context_create(NULL);
+    regex->found = pcre2_match_data_create_from_pattern(regex->code, nullptr);
+    regex->limits = pcre2_match_context_create(nullptr);
     if (!regex->found || !regex->limits)
         return ig_no_memory(err);
     pcre2_set_match_limit(regex->limits, MATCH_LIMIT);
@@ -85,11 +85,11 @@ static ingest_status list_groups(ig_regex *regex, ingest_error *err)
 
 ingest_status ig_regex_new(const char *pattern, ig_regex **out, ingest_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     ig_regex *regex = calloc(1, sizeof *regex);
     if (!regex)
         return ig_no_memory(err);
-    regex->whole_path = strchr(pattern, '/') != NULL;
+    regex->whole_path = strchr(pattern, '/') != nullptr;
     ingest_status status = compile(regex, pattern, err);
     if (status == INGEST_OK)
         status = list_groups(regex, err);
@@ -103,7 +103,7 @@ ingest_status ig_regex_new(const char *pattern, ig_regex **out, ingest_error *er
 ingest_status ig_regex_match(ig_regex *regex, const char *name, size_t size, bool *matched,
                              ingest_route *route, ingest_error *err)
 {
-    const char *slash = regex->whole_path ? NULL : memrchr(name, '/', size);
+    const char *slash = regex->whole_path ? nullptr : memrchr(name, '/', size);
     const char *subject = slash ? slash + 1 : name;
     int result = pcre2_match(regex->code, (PCRE2_SPTR)subject, size - (size_t)(subject - name), 0,
                              0, regex->found, regex->limits);
@@ -121,8 +121,8 @@ ingest_status ig_regex_match(ig_regex *regex, const char *name, size_t size, boo
     for (size_t i = 0; i < regex->group_count; i++) {
         const PCRE2_SIZE *span = offsets + 2 * regex->groups[i].number;
         bool set = regex->groups[i].number < (size_t)result && span[0] != PCRE2_UNSET;
-        route->captures[i] = (ingest_capture){regex->groups[i].name, set ? subject + span[0] : NULL,
-                                              set ? span[1] - span[0] : 0};
+        route->captures[i] = (ingest_capture){
+            regex->groups[i].name, set ? subject + span[0] : nullptr, set ? span[1] - span[0] : 0};
     }
     return INGEST_OK;
 }

@@ -24,7 +24,7 @@ static ig_model_column *add_column(ig_arrival *a, const ig_target *target)
     /* Two spellings in one JSON file may both ask for it. */
     const char *fold = ig_name_fold(&a->scratch, target->name);
     if (!fold)
-        return NULL;
+        return nullptr;
     ig_model_column *column = ig_map_get(&a->model->by_fold, fold);
     if (column)
         return column;
@@ -81,10 +81,10 @@ static void track_name(const ig_arrival *a, const ig_finding *finding, ig_model_
                        ig_news *news)
 {
     if (!finding->renamed) {
-        column->renamed = a->survey->delimiter ? NULL : column->renamed;
+        column->renamed = a->survey->delimiter ? nullptr : column->renamed;
     } else if (!column->renamed || strcmp(column->renamed, finding->renamed) != 0) {
         column->renamed = ig_arena_text(&a->model->arena, finding->renamed);
-        ig_news_tell(news, column, "renamed", finding->renamed, (ig_cause){a->file, NULL});
+        ig_news_tell(news, column, "renamed", finding->renamed, (ig_cause){a->file, nullptr});
     }
 }
 
@@ -161,7 +161,7 @@ static void track_order(const ig_arrival *a, ig_news *news)
         if (!column || *a->targets[i].key == IG_KEY_CAPTURE)
             continue;
         if (column->place && column->place < last && !told) {
-            ig_news_tell(news, column, "reordered", NULL, (ig_cause){a->file, NULL});
+            ig_news_tell(news, column, "reordered", nullptr, (ig_cause){a->file, nullptr});
             told = true;
         }
         last = column->place ? column->place : last;
@@ -188,7 +188,7 @@ static void track_presence(const ig_arrival *a, ig_news *news)
         bool expected = !(declaration && declaration->given.drop) &&
                         (!json || (column->is_stored && !column->sparse));
         if (expected && !column->missing)
-            ig_news_tell(news, column, "missing", NULL, (ig_cause){a->file, NULL});
+            ig_news_tell(news, column, "missing", nullptr, (ig_cause){a->file, nullptr});
         column->missing |= expected;
         column->sparse |= json;
         column->place = json ? column->place : 0;
@@ -200,7 +200,7 @@ static ingest_status take_in(ig_arrival *a, ig_news *news, ingest_error *err)
     ig_model *model = a->model;
     bool reshaped = false, order_changes = model->order != a->order;
     model->order = a->order;
-    ig_list placed = {0};
+    ig_list placed = {};
     for (size_t i = 0; i < a->count; i++)
         if (!ig_target_is_dropped(&a->targets[i]) && !take_field(a, i, &placed, &reshaped, news))
             return ig_no_memory(err);

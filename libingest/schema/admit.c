@@ -2,7 +2,7 @@
 
 #include "schema/names.h"
 
-static const ig_model_column no_column = {0};
+static const ig_model_column no_column = {};
 
 static const ig_model_column *column_of(const ig_arrival *a, size_t index)
 {
@@ -49,7 +49,7 @@ static ingest_status check_names(const ig_arrival *a, ingest_error *err)
         fields += *target->key != IG_KEY_CAPTURE;
         shared += *target->key != IG_KEY_CAPTURE && target->column;
     }
-    const ig_model_column *established = NULL;
+    const ig_model_column *established = nullptr;
     for (size_t i = 0; added && !established && i < a->model->columns.count; i++) {
         const ig_model_column *column = ig_model_at(a->model, i);
         if (column->family ? *column->family != IG_KEY_CAPTURE : column->authority == IG_BY_TABLE)
@@ -207,7 +207,7 @@ static void weigh(order_evidence *e, const ig_model_column *column, ig_evidence 
 static ingest_status settle_order(ig_arrival *a, ingest_error *err)
 {
     const ig_model *model = a->model;
-    order_evidence e = {0};
+    order_evidence e = {};
     for (size_t i = 0; i < model->columns.count; i++)
         weigh(&e, ig_model_at(model, i),
               ig_model_at(model, i)->seen | ig_model_at(model, i)->arriving);

@@ -58,10 +58,10 @@ static bool read_source(binder *b, size_t index, const ig_origin *origin)
     if (!b->typing->by_from.count || index >= b->cells->field_count)
         return true;
     const char *shown = ig_name_shown(&b->scratch, s->spelling);
-    const char *path = shown ? ig_name_loose(&b->scratch, shown) : NULL;
-    s->from = path ? ig_map_get(&b->typing->by_from, path) : NULL;
+    const char *path = shown ? ig_name_loose(&b->scratch, shown) : nullptr;
+    s->from = path ? ig_map_get(&b->typing->by_from, path) : nullptr;
     s->from = s->from ? s->from : ig_map_get(&b->typing->by_from, s->family);
-    s->from = s->from && strcmp(s->from->fold, s->family) != 0 ? s->from : NULL;
+    s->from = s->from && strcmp(s->from->fold, s->family) != 0 ? s->from : nullptr;
     return path;
 }
 
@@ -138,7 +138,8 @@ static bool make_keys(binder *b, const ig_origin *origin)
         b->targets[i].key = s->spelling;
     }
     for (source *s = b->sources; s < b->sources + b->count; s++)
-        if (s->last_of_family && s->next_of_family && side_by_side(b, s, NULL) && !key_twins(b, s))
+        if (s->last_of_family && s->next_of_family && side_by_side(b, s, nullptr) &&
+            !key_twins(b, s))
             return false;
     return !b->scratch.failed;
 }
@@ -158,7 +159,7 @@ static void describe_field(binder *b, size_t index, ig_bound *field)
     const ig_target *target = &b->targets[index];
     const ig_model_column *column = target->column;
     const ingest_rule *rule = b->typing->rule;
-    const ingest_column_rule *given = target->declaration ? &target->declaration->given : NULL;
+    const ingest_column_rule *given = target->declaration ? &target->declaration->given : nullptr;
     bool is_capture = index >= b->cells->field_count;
     field->source = index;
     field->null_values = ig_null_values(b->typing, target->declaration);
@@ -167,7 +168,7 @@ static void describe_field(binder *b, size_t index, ig_bound *field)
                                   .delimiter = (char)(is_capture ? 0 : b->cells->delimiter),
                                   .order = rule->date_order ? rule->date_order : b->plan->order,
                                   .zone = b->typing->zone,
-                                  .format = given ? given->format : NULL};
+                                  .format = given ? given->format : nullptr};
     field->like.key = ig_arena_text(&b->binding->arena, target->key);
     field->like.renamed = b->sources[index].renamed;
     field->like.index = (uint32_t)index;
@@ -185,14 +186,14 @@ static void describe_field(binder *b, size_t index, ig_bound *field)
     /* A new spelling is sure of its column only if the family has no other. */
     bool sure = !target->family ||
                 (column->family && !column->has_twins && !strchr(target->key, IG_KEY_TWIN));
-    field->column = sure ? column : NULL;
+    field->column = sure ? column : nullptr;
 }
 
 static bool bind_field(binder *b, size_t index)
 {
     ig_bound *field = &b->binding->fields[b->binding->count++];
     describe_field(b, index, field);
-    b->binding->fits &= field->column != NULL;
+    b->binding->fits &= field->column != nullptr;
     if (b->binding->arena.failed)
         return false;
     ig_bound *earlier = ig_map_get(&b->feeders, field->name);
@@ -212,7 +213,7 @@ static const char *find_lacking(const binder *b)
         if (required && !column->role && !ig_map_get(&b->feeders, column->shape.name))
             return column->shape.name;
     }
-    return NULL;
+    return nullptr;
 }
 
 static ingest_status bind_fields(binder *b, const ig_origin *origin, ingest_error *err)

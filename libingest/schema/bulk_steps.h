@@ -23,7 +23,7 @@ typedef struct group {
 
 WIDE lanes all(uint64_t value)
 {
-    return (lanes){0} + value;
+    return (lanes){} + value;
 }
 
 WIDE rows within(lanes a, uint64_t least, uint64_t most)
@@ -33,7 +33,7 @@ WIDE rows within(lanes a, uint64_t least, uint64_t most)
 
 WIDE rows only_if(bool wanted, rows which)
 {
-    return wanted ? which : (rows){0};
+    return wanted ? which : (rows){};
 }
 
 WIDE texts texts_of(group g, size_t skipped)
@@ -73,7 +73,7 @@ WIDE vector places(void)
 /* The values of the digits, moved to the right, with zeros before them and for a minus. */
 WIDE vector align_digits(vector text, vector size)
 {
-    vector values = pick_bytes(bytes_equal(text, '-') & first_bytes(), (vector){0},
+    vector values = pick_bytes(bytes_equal(text, '-') & first_bytes(), (vector){},
                                SIMD(sub_epi8)(text, SIMD(set1_epi8)('0')));
     return SIMD(shuffle_epi8)(values,
                               SIMD(sub_epi8)(SIMD(sub_epi8)(size, SIMD(set1_epi8)(1)), places()));
@@ -84,8 +84,8 @@ WIDE vector weigh(vector digits, char point)
     vector weights =
         pick_bytes(bytes_equal(digits, (char)(point - '0')),
                    SIMD(add_epi8)(places(), SIMD(set1_epi8)(POINT)), SIMD(set1_epi8)(STRAY));
-    weights = pick_bytes(bytes_at_most(digits, SIMD(set1_epi8)(9)), (vector){0}, weights);
-    return SIMD(sad_epu8)(weights, (vector){0});
+    weights = pick_bytes(bytes_at_most(digits, SIMD(set1_epi8)(9)), (vector){}, weights);
+    return SIMD(sad_epu8)(weights, (vector){});
 }
 
 /* Move the whole part right, over the mark. */
@@ -110,7 +110,7 @@ WIDE rows read_numbers(const ig_bulk *bulk, ingest_type type, group g, lanes *va
     rows negative = equal(start & 0xFF, '-');
     rows leading_zero = equal(pick(negative, start >> 8, start) & 0xFF, '0');
     lanes whole = pick(negative, g.size - 1, g.size), scale = weight - POINT;
-    rows good = only_if(bulk->known & IG_SAW_INTEGER, equal(weight, 0)), pointed = {0};
+    rows good = only_if(bulk->known & IG_SAW_INTEGER, equal(weight, 0)), pointed = {};
     if (type == INGEST_DOUBLE) {
         pointed = within(scale, 1, LONGEST_NUMBER - 1);
         whole = pick(pointed, whole - scale - 1, whole);
@@ -231,7 +231,7 @@ WIDE ig_bulk_rows read_as(ig_bulk bulk, ingest_type type, const ig_cell *cells, 
 {
     ig_bulk_rows taken = {0, 0};
     for (size_t row = 0; row + GROUP <= count; row += GROUP) {
-        group g = {bulk.text, cells + row * bulk.stride, bulk.stride, {0}};
+        group g = {bulk.text, cells + row * bulk.stride, bulk.stride, {}};
         lanes values, sizes = sizes_and_kinds(g.cells, g.stride);
         g.size = sizes - bulk.kind;
         rows good = read_group(&bulk, type, g, &values), nulls = equal(sizes, 0);

@@ -20,12 +20,11 @@ struct ig_caster {
     ingest_batch batch;
 };
 
-ig_caster *ig_caster_new(const ig_model *before, const ig_model *after, const ig_typing *typing)
+ig_caster *ig_caster_new(const ig_model *after, const ig_typing *typing)
 {
-    (void)before; /* each batch says which types it was stored with */
     ig_caster *caster = calloc(1, sizeof *caster);
     if (!caster)
-        return NULL;
+        return nullptr;
     *caster = (ig_caster){.after = after, .typing = typing};
     caster->stores = calloc(after->columns.count, sizeof *caster->stores);
     caster->vectors = calloc(after->columns.count, sizeof *caster->vectors);
@@ -38,7 +37,7 @@ ig_caster *ig_caster_new(const ig_model *before, const ig_model *after, const ig
     if (made)
         return caster;
     ig_caster_free(caster);
-    return NULL;
+    return nullptr;
 }
 
 void ig_caster_free(ig_caster *caster)
@@ -86,7 +85,7 @@ static bool spell_out(ig_caster *caster, const ingest_batch *rows, size_t index,
         if (value)
             ig_buffer_add(text, value, size);
     }
-    ig_buffer_add(text, (char[IG_CELL_PADDING]){0}, IG_CELL_PADDING);
+    ig_buffer_add(text, (char[IG_CELL_PADDING]){}, IG_CELL_PADDING);
     *strip = (ig_strip){text->data, cells, 1, rows->rows};
     return !text->failed;
 }
@@ -129,7 +128,7 @@ static ingest_status cast_column(ig_caster *caster, const ingest_batch *rows, si
     if (from_text) {
         reading.mark = typing->mark;
         reading.delimiter = ',';
-        reading.format = declaration ? declaration->given.format : NULL;
+        reading.format = declaration ? declaration->given.format : nullptr;
     }
     ig_strip strip;
     if (!spell_out(caster, rows, index, &strip))

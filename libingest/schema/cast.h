@@ -6,8 +6,8 @@
 
 typedef struct ig_caster ig_caster;
 
-/* All three are borrowed. */
-ig_caster *ig_caster_new(const ig_model *before, const ig_model *after, const ig_typing *typing);
+/* Both are borrowed. Each batch says which types it was stored with. */
+ig_caster *ig_caster_new(const ig_model *after, const ig_typing *typing);
 void ig_caster_free(ig_caster *caster);
 
 /*

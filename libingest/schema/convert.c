@@ -25,7 +25,7 @@ static ig_evidence note(ig_tally *tally, size_t row, ig_evidence seen)
 
 IG_INLINE void set_null(conversion *c, size_t row)
 {
-    c->validity[row / 8] &= (uint8_t) ~(1U << row % 8);
+    c->validity[row / 8] &= (uint8_t)~(1U << row % 8);
     c->null_count++;
 }
 
@@ -43,7 +43,7 @@ IG_INLINE void put(char *values, ingest_type type, size_t row, const ig_scalar *
 
 static ig_evidence convert_slowly(conversion *c, size_t row)
 {
-    ig_scalar value = {.decimal = 0};
+    ig_scalar value = {};
     ig_evidence seen = 0;
     ig_cell cell = ig_strip_cell(c->strip, row);
     ig_fit fit = cell.size_and_kind ? ig_value_read(c->reading, c->strip->text, cell, &value, &seen)
@@ -111,14 +111,14 @@ IG_INLINE ig_evidence convert_cell(conversion *c, const ig_bulk *how, ingest_typ
 {
     /* Another kind of cell, or a null, gives a size that is out of range. */
     size_t size = cell.size_and_kind - how->kind;
-    ig_scalar value = {.whole = 0};
+    ig_scalar value = {};
     ig_evidence seen = 0;
     if (size - 1 < IG_CELL_PADDING)
         seen = read_quickly(how->reading, type, how->mark, how->text + cell.offset, size, &value);
     if (__builtin_expect(seen != 0, 1)) {
         put(c->values, type, row, &value);
     } else if (!cell.size_and_kind) {
-        put(c->values, type, row, &(ig_scalar){.decimal = 0});
+        put(c->values, type, row, &(ig_scalar){});
         set_null(c, row);
     } else {
         seen = convert_slowly(c, row);
@@ -146,7 +146,7 @@ IG_INLINE void convert_typed(conversion *c, ingest_type type)
     const ig_reading reading = *c->reading;
     const ig_strip strip = *c->strip;
     const ig_bulk_reader in_bulk =
-        strip.rows < IG_BULK_LARGEST_GROUP ? NULL : ig_bulk_reader_for(type);
+        strip.rows < IG_BULK_LARGEST_GROUP ? nullptr : ig_bulk_reader_for(type);
     ig_bulk how = {&reading,
                    strip.text,
                    strip.stride,
@@ -280,7 +280,7 @@ ingest_status ig_convert(const ig_reading *reading, const ig_strip *strip, ig_ve
     tally->unfit = false;
     if (!ig_buffer_reserve(&store->fixed, values_size + bitmap_size))
         return ig_no_memory(err);
-    conversion c = {reading, strip, tally, width, store->fixed.data, NULL, 0};
+    conversion c = {reading, strip, tally, width, store->fixed.data, nullptr, 0};
     c.validity = memset(c.values + values_size, 0xFF, bitmap_size);
     if (!width)
         memset(c.values, 0, values_size);
@@ -309,7 +309,7 @@ void ig_blank_null_values(const char *const *values, const ig_strip *strip, ig_c
     for (size_t row = 0; values && row < strip->rows; row++)
         if (cells[row].size_and_kind &&
             is_listed(values, strip->text + cells[row].offset, ig_cell_size(cells[row])))
-            cells[row] = (ig_cell){0};
+            cells[row] = (ig_cell){};
 }
 
 ingest_status ig_vector_of_nulls(ig_vector_store *store, size_t rows, ingest_vector *vector,

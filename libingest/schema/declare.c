@@ -62,7 +62,7 @@ static ingest_status declare_type(ig_model *model, ig_model_column *column, cons
         column->rule = ig_arena_text(&model->arena, rule->name);
     if (changes) {
         column->seen = evidence_after_conversion(declaration->column.type, column->seen);
-        ig_news_retype(news, column, &declaration->column, (ig_cause){0});
+        ig_news_retype(news, column, &declaration->column, (ig_cause){});
     }
     return INGEST_OK;
 }
@@ -77,7 +77,7 @@ static ingest_status declare_column(ig_model *model, const ingest_rule *rule,
             ig_model_add(model, &(ig_model_column){.shape = declaration->column, .unplaced = true});
         if (!column)
             return ig_no_memory(err);
-        ig_news_added(news, column, (ig_cause){0});
+        ig_news_added(news, column, (ig_cause){});
     }
     return declaration->typed ? declare_type(model, column, rule, declaration, news, err)
                               : INGEST_OK;
@@ -92,7 +92,7 @@ static void release_if_undeclared(ig_model_column *column, const ig_typing *typi
         strcmp(column->rule, typing->rule->name) != 0)
         return;
     column->authority = IG_BY_EVIDENCE;
-    column->rule = NULL;
+    column->rule = nullptr;
     if (column->seen)
         column->seen = evidence_after_conversion(column->shape.type, column->seen);
 }
@@ -109,9 +109,9 @@ ingest_status ig_model_declare(ig_model *model, const ig_typing *typing, ig_news
         return ig_no_memory(err);
     for (size_t i = 0; i < model->columns.count; i++) {
         release_if_undeclared(ig_model_at(model, i), typing);
-        ig_model_infer(model, ig_model_at(model, i), news, (ig_cause){0});
+        ig_model_infer(model, ig_model_at(model, i), news, (ig_cause){});
     }
 
-    IG_TRY(ig_model_arrange(model, NULL, err));
+    IG_TRY(ig_model_arrange(model, nullptr, err));
     return ig_news_status(news, err);
 }

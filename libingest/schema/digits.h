@@ -5,7 +5,6 @@
 #include "base/inline.h"
 
 #include <endian.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 

@@ -99,7 +99,7 @@ static bool convert_as_text(const ig_numeral *numeral, double *out)
     char text[IG_NUMBER_SIZE + 16], printed[IG_NUMBER_SIZE + 16];
     size_t count = ig_format_decimal((ig_int128)numeral->digits, 0, text);
     snprintf(text + count, 16, "e%d", numeral->exponent);
-    *out = ig_strtod(text, NULL);
+    *out = ig_strtod(text, nullptr);
     if (numeral->cut || *out == 0 || isinf(*out))
         return false;
     int exponent;

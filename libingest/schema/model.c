@@ -21,7 +21,7 @@ static ig_role role_of(const char *name)
 /* Of two columns with one key the lesser name wins, so that the order of adding has no say. */
 static bool index_by(ig_map *map, const char *key, const ig_model_column *column)
 {
-    const ig_model_column *other = key ? ig_map_get(map, key) : NULL;
+    const ig_model_column *other = key ? ig_map_get(map, key) : nullptr;
     return (other && strcmp(other->shape.name, column->shape.name) <= 0) ||
            ig_map_put(map, key, column);
 }
@@ -31,7 +31,7 @@ ig_model_column *ig_model_add(ig_model *model, const ig_model_column *like)
     ig_arena *arena = &model->arena;
     ig_model_column *column = ig_arena_alloc(arena, sizeof *column);
     if (!column)
-        return NULL;
+        return nullptr;
     *column = *like;
     column->shape.name = column->stored_shape.name = ig_arena_text(arena, like->shape.name);
     column->fold =
@@ -40,13 +40,13 @@ ig_model_column *ig_model_add(ig_model *model, const ig_model_column *like)
     column->renamed = ig_arena_text(arena, like->renamed);
     column->role = role_of(like->shape.name);
     column->index = model->columns.count;
-    column->keys = (ig_list){0};
-    column->family = NULL;
+    column->keys = (ig_list){};
+    column->family = nullptr;
     column->has_twins = false;
     column->last_file = 0;
     if (arena->failed || !index_by(&model->by_fold, column->fold, column) ||
         !ig_list_add(&model->columns, arena, column))
-        return NULL;
+        return nullptr;
     if (column->role) {
         model->roles[column->role] = column;
         return column;
@@ -55,7 +55,7 @@ ig_model_column *ig_model_add(ig_model *model, const ig_model_column *like)
     /* Another engine's names may differ only in what cleaning drops. */
     if (column->authority == IG_BY_TABLE &&
         !index_by(&model->by_likeness, column->shape.name, column))
-        return NULL;
+        return nullptr;
     return column;
 }
 
@@ -160,7 +160,7 @@ static ig_model_column *add_with_keys(ig_model *model, const ig_model_column *li
     ig_model_column *column = ig_model_add(model, like);
     for (size_t i = 0; column && i < like->keys.count; i++)
         if (!ig_model_add_key(model, column, like->keys.items[i]))
-            return NULL;
+            return nullptr;
     return column;
 }
 
@@ -179,7 +179,7 @@ static ig_model without_columns(const ig_model *model)
 static ingest_status replace(ig_model *model, ig_model *next, ingest_status filled,
                              ingest_error *err)
 {
-    ingest_status status = filled ? filled : ig_model_arrange(next, NULL, err);
+    ingest_status status = filled ? filled : ig_model_arrange(next, nullptr, err);
     release(status == INGEST_OK ? model : next);
     if (status == INGEST_OK)
         *model = *next;
@@ -190,15 +190,15 @@ ig_model *ig_model_copy(const ig_model *model)
 {
     ig_model *copy = malloc(sizeof *copy);
     if (!copy)
-        return NULL;
+        return nullptr;
     *copy = without_columns(model);
     bool filled = true;
     for (size_t i = 0; filled && i < model->columns.count; i++)
         filled = add_with_keys(copy, ig_model_at(model, i));
-    if (filled && ig_model_arrange(copy, NULL, NULL) == INGEST_OK)
+    if (filled && ig_model_arrange(copy, nullptr, nullptr) == INGEST_OK)
         return copy;
     ig_model_free(copy);
-    return NULL;
+    return nullptr;
 }
 
 static bool same_shape(const ingest_column *a, const ingest_column *b)
@@ -215,12 +215,12 @@ static ingest_status adopt_column(ig_model *next, const ig_model_column *known,
         return ingest_fail(err, INGEST_ERR_UNSUPPORTED,
                            "the table's column \"%s\" is not a %s, so the engine cannot fill it; "
                            "rename that column",
-                           actual->name, ingest_column_type(&role_shapes[role], NULL));
-    ig_model_column like = known ? *known : (ig_model_column){0};
+                           actual->name, ingest_column_type(&role_shapes[role], nullptr));
+    ig_model_column like = known ? *known : (ig_model_column){};
     if (!known || !same_shape(&known->shape, actual)) {
         like.shape = *actual;
         like.authority = role ? IG_BY_EVIDENCE : IG_BY_TABLE;
-        like.rule = NULL;
+        like.rule = nullptr;
         like.seen = 0;
     }
     ig_model_column *column = add_with_keys(next, &like);
@@ -248,7 +248,7 @@ ingest_status ig_model_adopt(ig_model *model, const ingest_schema *actual, inges
     if (!actual)
         return INGEST_OK;
     ig_model next = without_columns(model);
-    ig_map by_name = {0};
+    ig_map by_name = {};
     ingest_status filled = adopt_columns(model, actual, &by_name, &next, err);
     ig_map_free(&by_name);
     return replace(model, &next, filled, err);

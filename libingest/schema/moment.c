@@ -151,7 +151,7 @@ ig_evidence ig_moment_read(const char *text, size_t size, ingest_date_order orde
 {
     if (size < SHORTEST_DATE || size > LONGEST_MOMENT)
         return 0;
-    *out = (ig_moment){0};
+    *out = (ig_moment){};
     ig_cursor cursor = {text, text + size};
     ig_evidence seen = take_date(&cursor, order, out);
     if (!seen || cursor.at == cursor.end)

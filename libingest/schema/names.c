@@ -43,7 +43,7 @@ static char *normalise(ig_arena *arena, char *text, utf8proc_option_t options)
                      options | UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_IGNORE);
     arena->failed |= size == UTF8PROC_ERROR_NOMEM;
     if (size < 0)
-        return arena->failed ? NULL : text;
+        return arena->failed ? nullptr : text;
     text = ig_arena_copy(arena, mapped, (size_t)size);
     free(mapped);
     return text;
@@ -69,10 +69,10 @@ static size_t next_character(const char *text, bool *kept)
 static char *clean(ig_arena *arena, const char *key)
 {
     const char *at =
-        key ? normalise(arena, ig_arena_copy(arena, key, spelling_size(key)), 0) : NULL;
-    char *name = at ? ig_arena_alloc(arena, 2 * strlen(at) + 1) : NULL;
+        key ? normalise(arena, ig_arena_copy(arena, key, spelling_size(key)), 0) : nullptr;
+    char *name = at ? ig_arena_alloc(arena, 2 * strlen(at) + 1) : nullptr;
     if (!name)
-        return NULL;
+        return nullptr;
     char *end = name, *segment = name;
     bool gap = false;
     for (size_t size; *at; at += size) {
@@ -113,7 +113,7 @@ char *ig_name_family(ig_arena *arena, const char *key)
 {
     char *fold = ig_name_fold(arena, clean(arena, key));
     if (!fold)
-        return NULL;
+        return nullptr;
     if (!*fold)
         return ig_arena_format(arena, "%c%.*s", IG_KEY_SYMBOLS, (int)spelling_size(key), key);
     return *key == IG_KEY_CAPTURE ? ig_arena_format(arena, "%c%s", IG_KEY_CAPTURE, fold) : fold;
@@ -128,7 +128,7 @@ char *ig_name_loose(ig_arena *arena, const char *key)
 {
     char *loose = ig_arena_alloc(arena, strlen(key) + 2);
     if (!loose)
-        return NULL;
+        return nullptr;
     char *end = loose;
     *end++ = IG_KEY_LOOSE;
     for (; *key && *key != IG_KEY_TWIN; key++)

@@ -9,7 +9,7 @@ static const char *type_text(ig_arena *arena, const ingest_column *column)
 void ig_news_tell(ig_news *news, const ig_model_column *column, const char *change,
                   const char *from, ig_cause cause)
 {
-    ingest_drift *drift = news ? ig_arena_alloc(news->arena, sizeof *drift) : NULL;
+    ingest_drift *drift = news ? ig_arena_alloc(news->arena, sizeof *drift) : nullptr;
     if (!drift)
         return;
     *drift = (ingest_drift){.column = ig_arena_text(news->arena, column->shape.name),
@@ -26,7 +26,7 @@ void ig_news_tell(ig_news *news, const ig_model_column *column, const char *chan
 
 void ig_news_added(ig_news *news, ig_model_column *column, ig_cause cause)
 {
-    ig_news_tell(news, column, "added", NULL, cause);
+    ig_news_tell(news, column, "added", nullptr, cause);
     column->announced = news ? news->drift.count : 0;
 }
 

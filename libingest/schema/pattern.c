@@ -22,7 +22,7 @@ static const char *expansion_of(char directive)
     case 'R':
         return "%H:%M";
     default:
-        return NULL;
+        return nullptr;
     }
 }
 

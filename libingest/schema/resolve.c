@@ -34,6 +34,7 @@ static bool try_column(resolver *r, ig_target *target, ig_model_column *column)
     if (!column || column->role)
         return false;
     bool free = !r->taken[column->index];
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): an unresolved target has a family
     if (column->family ? strcmp(column->family, target->family) != 0 || (!free && is_twin(target))
                        : !free)
         return false;
@@ -57,7 +58,7 @@ static bool try_name(resolver *r, ig_target *target, const char *name)
     if (ig_name_is_reserved(fold) || ig_map_get(&r->new_names, fold) ||
         (column && !try_column(r, target, column)))
         return false;
-    target->name = column ? NULL : name;
+    target->name = column ? nullptr : name;
     target->declaration = ig_map_get(&r->typing->by_fold, fold);
     r->failed |= !column && !ig_map_put(&r->new_names, fold, target);
     return true;
@@ -143,7 +144,7 @@ ingest_status ig_model_resolve(const ig_model *model, const ig_typing *typing, i
     bool all_known = true;
     for (ig_target *target = targets; target < targets + count; target++) {
         *target = (ig_target){target->key, .column = ig_map_get(&model->by_key, target->key)};
-        all_known &= target->column != NULL;
+        all_known &= target->column != nullptr;
     }
     resolver r = {.model = model, .typing = typing, .arena = arena};
     if (!all_known && (r.taken = ig_arena_alloc(arena, model->columns.count)))

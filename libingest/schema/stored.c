@@ -55,7 +55,7 @@ static void put_column(ingest_buffer *out, const ig_model_column *column)
     put_int_if(out, "bits", column->shape.bits);
     put_flag_if(out, "zoneless", column->shape.zoneless);
     put_flag_if(out, "not_null", column->shape.not_null);
-    put_text_if(out, "origin", column->authority ? authorities[column->authority] : NULL);
+    put_text_if(out, "origin", column->authority ? authorities[column->authority] : nullptr);
     put_text_if(out, "rule", column->rule);
     put_int_if(out, "seen", column->seen);
     put_texts(out, "keys", (const char *const *)column->keys.items, column->keys.count);
@@ -70,7 +70,7 @@ void ig_model_json(const ig_model *model, ingest_buffer *out)
 {
     ig_buffer_char(out, '{');
     ig_json_int(out, "v", FORMAT_VERSION);
-    put_text_if(out, "date_order", model->order ? ig_order_name(model->order) : NULL);
+    put_text_if(out, "date_order", model->order ? ig_order_name(model->order) : nullptr);
     put_text_if(out, "date_order_rule", model->order_rule);
     put_flag_if(out, "date_order_disputed", model->order_disputed);
     ig_json_key(out, "columns");
@@ -145,15 +145,15 @@ static ingest_status parse_model(ig_model *model, const cJSON *root, ingest_erro
 
 ingest_status ig_model_parse(const char *json, ig_model **out, ingest_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     ig_model *model = calloc(1, sizeof *model);
     if (!model)
         return ig_no_memory(err);
-    cJSON *root = json ? cJSON_Parse(json) : NULL;
+    cJSON *root = json ? cJSON_Parse(json) : nullptr;
     ingest_status status = json ? parse_model(model, root, err) : INGEST_OK;
     cJSON_Delete(root);
     if (status == INGEST_OK)
-        status = ig_model_arrange(model, NULL, err);
+        status = ig_model_arrange(model, nullptr, err);
     if (status == INGEST_OK)
         *out = model;
     else
@@ -165,7 +165,8 @@ static void describe_column(const ig_model_column *column, ig_arena *scratch, in
 {
     open_column(out, column);
     ig_json_text(out, "origin", column->role ? "lineage" : authorities[column->authority]);
-    const char *source = column->keys.count ? ig_name_shown(scratch, column->keys.items[0]) : NULL;
+    const char *source =
+        column->keys.count ? ig_name_shown(scratch, column->keys.items[0]) : nullptr;
     ig_json_text(out, "source", column->renamed ? column->renamed : source);
     ig_buffer_char(out, '}');
 }
@@ -205,13 +206,13 @@ static void pin_column(const ig_model_column *column, const ig_declaration *decl
     if (declaration && declaration->typed)
         type = ingest_column_type(&declaration->column, scratch);
     else if (undecided || column->shape.type == INGEST_OTHER)
-        type = NULL;
-    pin(out, column->shape.name, type, declaration ? &declaration->given : NULL);
+        type = nullptr;
+    pin(out, column->shape.name, type, declaration ? &declaration->given : nullptr);
 }
 
 void ig_model_describe(const ig_model *model, const ig_typing *typing, ingest_buffer *out)
 {
-    ig_arena scratch = {0};
+    ig_arena scratch = {};
     ig_json_key(out, "columns");
     ig_buffer_char(out, '[');
     for (size_t i = 0; i < model->columns.count; i++)

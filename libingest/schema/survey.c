@@ -12,7 +12,7 @@ void ig_survey_clear(ig_survey *survey)
 {
     ig_map_free(&survey->by_key);
     ig_arena_free(&survey->arena);
-    *survey = (ig_survey){0};
+    *survey = (ig_survey){};
 }
 
 void ig_survey_free(ig_survey *survey)
@@ -27,16 +27,16 @@ ig_finding *ig_survey_add(ig_survey *survey, const ig_finding *like)
     size_t key_size = strlen(like->key) + 1;
     ig_finding *finding = ig_arena_alloc(&survey->arena, sizeof *finding + key_size);
     if (!finding)
-        return NULL;
+        return nullptr;
     finding->key = memcpy(finding + 1, like->key, key_size);
-    finding->renamed = like->renamed ? ig_arena_text(&survey->arena, like->renamed) : NULL;
+    finding->renamed = like->renamed ? ig_arena_text(&survey->arena, like->renamed) : nullptr;
     finding->line = like->line;
     finding->index = like->index;
     finding->rank = like->rank;
     finding->seen = like->seen;
     return !survey->arena.failed && ig_list_add(&survey->findings, &survey->arena, finding)
                ? finding
-               : NULL;
+               : nullptr;
 }
 
 static int compare_places(const ig_finding *a, const ig_finding *b)
@@ -51,7 +51,7 @@ ig_finding *ig_survey_find(ig_survey *survey, const ig_finding *like)
     while (survey->by_key.count < survey->findings.count) {
         const ig_finding *unlisted = survey->findings.items[survey->by_key.count];
         if (!ig_map_put(&survey->by_key, unlisted->key, unlisted))
-            return NULL;
+            return nullptr;
     }
     ig_finding *finding = ig_map_get(&survey->by_key, like->key);
     if (!finding)
@@ -62,7 +62,7 @@ ig_finding *ig_survey_find(ig_survey *survey, const ig_finding *like)
     }
     if (like->renamed && !finding->renamed)
         finding->renamed = ig_arena_text(&survey->arena, like->renamed);
-    return survey->arena.failed ? NULL : finding;
+    return survey->arena.failed ? nullptr : finding;
 }
 
 bool ig_survey_add_example(ig_survey *survey, ig_finding *finding, ig_evidence shows, int64_t line,
@@ -85,8 +85,8 @@ const ig_example *ig_finding_example(const ig_finding *finding, ig_evidence want
     static const union {
         ig_example example;
         char with_value[sizeof(ig_example) + 1];
-    } none = {.with_value = {0}};
-    const ig_example *first = NULL;
+    } none = {.with_value = {}};
+    const ig_example *first = nullptr;
     for (const ig_example *example = finding->examples; example; example = example->next)
         if (example->shows & wanted && (!first || example->line <= first->line))
             first = example;

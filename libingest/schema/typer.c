@@ -55,7 +55,7 @@ ig_typer *ig_typer_new(const ig_model *plan)
 {
     ig_typer *typer = calloc(1, sizeof *typer);
     if (!typer)
-        return NULL;
+        return nullptr;
     typer->plan = plan;
     typer->outputs = calloc(plan->columns.count, sizeof *typer->outputs);
     typer->vectors = calloc(plan->columns.count, sizeof *typer->vectors);
@@ -65,14 +65,14 @@ ig_typer *ig_typer_new(const ig_model *plan)
         return typer;
     }
     ig_typer_free(typer);
-    return NULL;
+    return nullptr;
 }
 
 static void forget_bindings(ig_typer *typer)
 {
     for (size_t i = 0; i < KEPT_BINDINGS; i++) {
         ig_arena_free(&typer->kept[i].binding.arena);
-        typer->kept[i] = (kept_binding){0};
+        typer->kept[i] = (kept_binding){};
     }
     typer->kept_fields = 0;
 }
@@ -100,7 +100,7 @@ void ig_typer_free(ig_typer *typer)
 void ig_typer_start(ig_typer *typer, const ig_typing *typing, const ig_origin *origin)
 {
     if (typing != typer->typing || origin->capture_count || typer->had_captures)
-        typer->binding = NULL;
+        typer->binding = nullptr;
     typer->had_captures = origin->capture_count;
     typer->typing = typing;
     typer->origin = origin;
@@ -112,7 +112,7 @@ void ig_typer_start(ig_typer *typer, const ig_typing *typing, const ig_origin *o
 
 static ingest_status find_binding(ig_typer *typer, const ig_cells *cells, ingest_error *err)
 {
-    typer->binding = NULL;
+    typer->binding = nullptr;
     typer->attached = false;
     uint64_t hash = ig_binding_hash(typer->typing, cells, typer->origin);
     kept_binding *kept = &typer->kept[hash % KEPT_BINDINGS];
@@ -156,7 +156,7 @@ static bool tidy_cells(ig_typer *typer, const ig_cells *cells, const ig_bound *f
     if (!ig_buffer_reserve(&typer->cells, strip->rows * sizeof(ig_cell)))
         return false;
     ig_cell *tidy = (ig_cell *)typer->cells.data;
-    const ig_bound *sharer = with_sharers ? field->sharer : NULL;
+    const ig_bound *sharer = with_sharers ? field->sharer : nullptr;
     for (size_t row = 0; row < strip->rows; row++) {
         ig_cell cell = ig_strip_cell(strip, row);
         for (const ig_bound *other = sharer; other && !cell.size_and_kind; other = other->sharer)
@@ -180,7 +180,7 @@ static bool strip_of(ig_typer *typer, const ig_cells *cells, const ig_bound *fie
         ig_buffer_clear(&typer->capture_text);
         ig_buffer_add(&typer->capture_text, capture->value, capture->value ? capture->size : 0);
         typer->capture_cell = (ig_cell){0, (uint32_t)typer->capture_text.size};
-        ig_buffer_add(&typer->capture_text, (char[IG_CELL_PADDING]){0}, IG_CELL_PADDING);
+        ig_buffer_add(&typer->capture_text, (char[IG_CELL_PADDING]){}, IG_CELL_PADDING);
         if (typer->capture_text.failed)
             return false;
         *strip = (ig_strip){typer->capture_text.data, &typer->capture_cell, 0, cells->rows};
@@ -315,7 +315,7 @@ ingest_status ig_typer_convert(ig_typer *typer, const ig_cells *cells, const ing
                                ingest_error *err)
 {
     if (batch)
-        *batch = NULL;
+        *batch = nullptr;
     IG_TRY(prepare(typer, cells, err));
     const ig_binding *binding = typer->binding;
     for (size_t i = 0; cells->rows && i < binding->count; i++)

@@ -129,7 +129,7 @@ ingest_status ig_typing_new(const ingest_rule *rule, const ingest_limits *limits
                             ingest_error *err)
 {
     ig_typing *typing = calloc(1, sizeof *typing);
-    *out = NULL;
+    *out = nullptr;
     if (!typing)
         return ig_no_memory(err);
     typing->rule = rule;

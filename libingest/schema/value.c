@@ -141,7 +141,7 @@ static ig_fit store_moment(const ig_reading *reading, const ig_moment *moment, i
 
 static ig_fit read_inferred(const ig_reading *reading, token t, ig_scalar *value, ig_evidence *seen)
 {
-    parsed found = {0};
+    parsed found = {};
     ingest_type type = reading->column.type;
     *seen = classify(reading, t, &found);
     if (*seen == IG_SAW_NULL_WORD)

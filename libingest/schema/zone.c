@@ -13,7 +13,7 @@
 #define ZONE_FOLDER "/usr/share/zoneinfo"
 
 /* The calendar repeats every 400 years, so the rule is spelled out for just over one cycle. */
-#define CYCLE (146097 * IG_DAY)
+constexpr int64_t CYCLE = 146097 * IG_DAY;
 enum { RULE_YEARS = 403, HEADER_SIZE = 44, LARGEST_FILE = 1 << 20 };
 
 /* The years from 1970 to 2112 are indexed in steps of 51 days. */
@@ -234,13 +234,13 @@ static ingest_status read_zone(const char *name, ingest_buffer *file, ingest_err
 
 ingest_status ig_zone_open(const char *name, ig_zone **out, ingest_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     if (!name || strcmp(name, "UTC") == 0)
         return INGEST_OK;
     /* "localtime" is the host's zone, which must never decide a value. */
     if (strchr(name, '.') || strcmp(ig_base_name(name), "localtime") == 0)
         return unknown_zone(name, err);
-    ingest_buffer file = {0};
+    ingest_buffer file = {};
     ingest_status status = read_zone(name, &file, err);
     if (status == INGEST_OK)
         status = parse(name, &file, out, err);

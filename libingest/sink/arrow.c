@@ -16,7 +16,7 @@ static void release_schema(struct ArrowSchema *schema)
             children[i].release(&children[i]);
     free(schema->children);
     free(schema->private_data);
-    schema->release = NULL;
+    schema->release = nullptr;
 }
 
 static void release_array(struct ArrowArray *array)
@@ -28,15 +28,15 @@ static void release_array(struct ArrowArray *array)
     free(array->children);
     free(array->private_data);
     free(array->buffers);
-    array->release = NULL;
+    array->release = nullptr;
 }
 
 static void write_format(const ingest_column *column, char out[INGEST_TEXT_SIZE])
 {
-    static const char *const formats[] = {
-        [INGEST_STRING] = "u", [INGEST_BOOLEAN] = "b", [INGEST_LONG] = "l",
-        [INGEST_DOUBLE] = "g", [INGEST_DATE] = "tdD",  [INGEST_TIMESTAMP] = "tsu:UTC",
-        [INGEST_OTHER] = "n"};
+    static const char *const formats[] = {[INGEST_STRING] = "u", [INGEST_BOOLEAN] = "b",
+                                          [INGEST_LONG] = "l",   [INGEST_DOUBLE] = "g",
+                                          [INGEST_DATE] = "tdD", [INGEST_TIMESTAMP] = "tsu:UTC",
+                                          [INGEST_OTHER] = "n"};
     if (column->type == INGEST_DECIMAL)
         snprintf(out, INGEST_TEXT_SIZE, "d:%d,%d", column->precision, column->scale);
     else
@@ -72,7 +72,7 @@ static bool export_vector(ingest_type type, const ingest_vector *vector, size_t 
         return true;
     out->null_count = vector->null_count;
     out->n_buffers = type == INGEST_STRING ? 3 : 2;
-    buffers[0] = vector->null_count ? vector->validity : NULL;
+    buffers[0] = vector->null_count ? vector->validity : nullptr;
     buffers[1] = vector->values;
     buffers[2] = vector->text ? vector->text : "";
     return true;

@@ -29,7 +29,7 @@ static ingest_status check_keys(const ingest_sink_options *options, sink_kind ki
         {"path", PATH, options->path && *options->path},
         {"url", URL, options->url && *options->url},
         {"table", TABLE, options->table && *options->table},
-        {"format", FORMAT, options->format != NULL},
+        {"format", FORMAT, options->format != nullptr},
         {"partition_by", PARTITION_BY, options->partition_by && *options->partition_by},
     };
     for (size_t i = 0; i < IG_COUNT(keys); i++) {

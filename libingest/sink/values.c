@@ -96,6 +96,6 @@ ingest_status ig_builder_rows(ig_builder *builder, const ingest_batch **batch, i
 {
     IG_TRY(ig_builder_view(builder, batch, err));
     if (!(*batch)->rows)
-        *batch = NULL;
+        *batch = nullptr;
     return INGEST_OK;
 }

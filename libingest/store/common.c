@@ -14,10 +14,8 @@ const char *ig_scan_start(const char *prefix, const char *from)
     return from && strcmp(from, prefix) > 0 ? from : prefix;
 }
 
-static ingest_status compare(void *context, const char *key, const char *value, size_t size,
-                             ingest_error *err)
+static ingest_status compare(void *context, const char *, const char *value, size_t, ingest_error *)
 {
-    (void)key, (void)size, (void)err;
     expectation *expected = context;
     expected->met = expected->value && strcmp(expected->value, value) == 0;
     return INGEST_OK;
@@ -29,7 +27,7 @@ ingest_status ig_check_expectations(ingest_store store, const ingest_change *cha
     for (const ingest_change *change = changes; count--; change++) {
         if (change->kind != INGEST_EXPECT)
             continue;
-        expectation expected = {change->value, change->value == NULL};
+        expectation expected = {change->value, change->value == nullptr};
         IG_TRY(store.vtable->get(store.self, &change->key, 1, compare, &expected, err));
         if (!expected.met)
             return ingest_fail(err, INGEST_ERR_CONFLICT, "another worker changed \"%s\" first",

@@ -14,7 +14,7 @@ typedef struct position {
 
 static position find(ig_pair **list, const char *key)
 {
-    position at = {.before = NULL};
+    position at = {.before = nullptr};
     for (unsigned level = IG_LAYER_LEVELS; level--;) {
         while (list[level] && strcmp(list[level]->key, key) < 0) {
             at.before = list[level];
@@ -56,11 +56,11 @@ static ig_pair *new_pair(ig_layer *layer, const ingest_change *change)
     ig_pair *pair =
         malloc(sizeof *pair + levels * sizeof(ig_pair *) + strlen(change->key) + size + 2);
     if (!pair)
-        return NULL;
+        return nullptr;
     char *key = (char *)&pair->next[levels];
     char *value = stpcpy(key, change->key) + 1;
     pair->key = key;
-    pair->value = change->kind == INGEST_PUT ? memcpy(value, change->value, size + 1) : NULL;
+    pair->value = change->kind == INGEST_PUT ? memcpy(value, change->value, size + 1) : nullptr;
     pair->size = size;
     pair->levels = levels;
     return pair;
@@ -96,7 +96,7 @@ static void make_change(ig_layer *layer, ingest_change_kind kind, ig_pair *pair)
 ingest_status ig_layer_apply(ig_layer *layer, const ingest_change *changes, size_t count,
                              ingest_error *err)
 {
-    ig_pair *chain = NULL;
+    ig_pair *chain = nullptr;
     for (size_t i = count; i--;) {
         ig_pair *pair = new_pair(layer, &changes[i]);
         if (!pair) {

@@ -26,7 +26,7 @@ typedef struct reading {
 static const ig_pair *own_pair(ig_layer *layer, const char *key)
 {
     const ig_pair *pair = ig_layer_seek(layer, key);
-    return pair && strcmp(pair->key, key) == 0 ? pair : NULL;
+    return pair && strcmp(pair->key, key) == 0 ? pair : nullptr;
 }
 
 /* Report a scan's own pairs that sort before `limit`, or with NULL all that are left. */
@@ -75,7 +75,7 @@ static ingest_status memory_scan(void *self, const char *prefix, const char *fro
     if (!store->layer.bottom)
         IG_TRY(
             store->below.vtable->scan(store->below.self, prefix, from, report_below, &merge, err));
-    return report_own(&merge, NULL, err);
+    return report_own(&merge, nullptr, err);
 }
 
 static ingest_status memory_apply(void *self, const ingest_change *changes, size_t count,
@@ -94,10 +94,9 @@ static const ingest_store_vtable memory_vtable = {.struct_size = sizeof memory_v
                                                   .apply = memory_apply,
                                                   .destroy = memory_destroy};
 
-static ingest_status memory_apply(void *self, const ingest_change *changes, size_t count,
-                                  bool durable, ingest_error *err)
+static ingest_status memory_apply(void *self, const ingest_change *changes, size_t count, bool,
+                                  ingest_error *err)
 {
-    (void)durable;
     memory_store *store = self;
     IG_TRY(ig_check_expectations((ingest_store){&memory_vtable, store}, changes, count, err));
     return ig_layer_apply(&store->layer, changes, count, err);
@@ -116,5 +115,5 @@ ingest_status ig_store_overlay(const ingest_store *below, ingest_store *out, ing
 
 ingest_status ingest_store_memory(ingest_store *out, ingest_error *err)
 {
-    return ig_store_overlay(&(ingest_store){0}, out, err);
+    return ig_store_overlay(&(ingest_store){}, out, err);
 }

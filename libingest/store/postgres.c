@@ -63,7 +63,7 @@ static ingest_status find_table(ig_postgres *db, bool *exists, ingest_error *err
                              "SELECT substring(obj_description(oid, 'pg_class') FROM '[0-9]+$') "
                              "FROM pg_class WHERE relname = '_ingest_state' "
                              "AND pg_table_is_visible(oid)",
-                             NULL, ig_row_number, &format, err));
+                             nullptr, ig_row_number, &format, err));
     *exists = format >= 0;
     return ig_check_store_format(format, "the PostgreSQL table _ingest_state", err);
 }
@@ -71,7 +71,7 @@ static ingest_status find_table(ig_postgres *db, bool *exists, ingest_error *err
 static ingest_status read_keys(void *self, const char *const *keys, size_t count,
                                ingest_pair_fn each, void *context, ingest_error *err)
 {
-    ingest_buffer array = {0};
+    ingest_buffer array = {};
     array_start(&array);
     for (size_t i = 0; i < count; i++)
         array_add(&array, keys[i]);
@@ -90,14 +90,14 @@ static ingest_status postgres_get(void *self, const char *const *keys, size_t co
 static ingest_status read_range(ig_postgres *db, const char *prefix, const char *start,
                                 ingest_pair_fn each, void *context, ingest_error *err)
 {
-    ingest_buffer bounds[2] = {0};
+    ingest_buffer bounds[2] = {};
     ig_buffer_text(&bounds[0], start);
     ig_buffer_text(&bounds[1], prefix);
     ig_buffer_char(&bounds[1], IG_PAST_PREFIX);
     ingest_status status = run(db,
                                "DECLARE rows BINARY CURSOR FOR SELECT key, value "
                                "FROM _ingest_state WHERE key >= $1 AND key < $2 ORDER BY key",
-                               bounds, 2, NULL, NULL, err);
+                               bounds, 2, nullptr, nullptr, err);
     size_t count = 0;
     for (bool more = true; more && status == INGEST_OK;) {
         PGresult *rows;
@@ -116,7 +116,7 @@ static ingest_status postgres_scan(void *self, const char *prefix, const char *f
     IG_TRY(find_table(self, &exists, err));
     if (!exists)
         return INGEST_OK;
-    IG_TRY(ig_postgres_begin(self, NULL, err));
+    IG_TRY(ig_postgres_begin(self, nullptr, err));
     ingest_status status =
         read_range(self, prefix, ig_scan_start(prefix, from), each, context, err);
     ig_postgres_rollback(self);
@@ -127,20 +127,20 @@ static ingest_status postgres_scan(void *self, const char *prefix, const char *f
 static ingest_status send_pairs(ig_postgres *db, const char *sql, const ig_pair *pair,
                                 bool with_values, ingest_error *err)
 {
-    ingest_buffer arrays[2] = {0};
-    while (pair && with_values != (pair->value != NULL))
+    ingest_buffer arrays[2] = {};
+    while (pair && with_values != (pair->value != nullptr))
         pair = pair->next[0];
     if (!pair)
         return INGEST_OK;
     for (int i = 0; i <= with_values; i++)
         array_start(&arrays[i]);
     for (; pair; pair = pair->next[0]) {
-        if (with_values == (pair->value != NULL))
+        if (with_values == (pair->value != nullptr))
             array_add(&arrays[0], pair->key);
         if (with_values && pair->value)
             array_add(&arrays[1], pair->value);
     }
-    return run(db, sql, arrays, 1 + with_values, NULL, NULL, err);
+    return run(db, sql, arrays, 1 + with_values, nullptr, nullptr, err);
 }
 
 static ingest_status send_layer(ig_postgres *db, const ig_layer *layer, ingest_error *err)
@@ -173,7 +173,7 @@ static ingest_status make_changes(ig_postgres *db, const ingest_change *changes,
             "COMMENT ON TABLE _ingest_state IS 'libingest state, format 1'",
             err));
     IG_TRY(ig_check_expectations((ingest_store){&inside_transaction, db}, changes, count, err));
-    ig_layer net = {0};
+    ig_layer net = {};
     ingest_status status = ig_layer_apply(&net, changes, count, err);
     if (status == INGEST_OK && durable)
         status = ig_layer_apply(&net, &touch, 1, err);
@@ -219,7 +219,7 @@ static ingest_status postgres_lock(void *self, const char *name, ingest_error *e
 static void postgres_unlock(void *self, const char *name)
 {
     int64_t released;
-    ask_about_lock(self, "SELECT pg_advisory_unlock(" LOCK_KEY ")::int", name, &released, NULL);
+    ask_about_lock(self, "SELECT pg_advisory_unlock(" LOCK_KEY ")::int", name, &released, nullptr);
 }
 
 static void postgres_destroy(void *self)

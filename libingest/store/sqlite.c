@@ -63,7 +63,7 @@ static void disconnect(sqlite_store *store)
 {
     for (size_t i = 0; i < STATEMENTS; i++) {
         sqlite3_finalize(store->statements[i]);
-        store->statements[i] = NULL;
+        store->statements[i] = nullptr;
     }
     ig_sqlite_close(&store->db);
     store->exists = store->wrote = false;
@@ -75,7 +75,7 @@ static ingest_status create_tables(ig_sqlite *db, ingest_error *err)
     int64_t deadline = ig_steady_now() + IG_SQLITE_WAIT_SECONDS * IG_SECOND;
     int code;
     while ((code = sqlite3_exec(db->handle, "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL",
-                                NULL, NULL, NULL)) == SQLITE_BUSY &&
+                                nullptr, nullptr, nullptr)) == SQLITE_BUSY &&
            ig_steady_now() < deadline)
         ig_sleep(IG_MILLISECOND);
     IG_TRY(ig_sqlite_check(db, code, err));
@@ -90,13 +90,13 @@ static ingest_status find_tables(sqlite_store *store, bool create, ingest_error 
     if (!db->handle)
         return INGEST_OK;
     /* Keeping the log saves two syncs a run, and lets those who cannot write here read. */
-    sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
     int64_t format = 0;
     /* Some builds overwrite what is deleted, and all of that is in the receipts anyway. */
     IG_TRY(ig_sqlite_query(db,
                            "PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 4000; PRAGMA "
                            "secure_delete = OFF; PRAGMA user_version",
-                           NULL, ig_row_number, &format, err));
+                           nullptr, ig_row_number, &format, err));
     IG_TRY(ig_check_store_format(format, db->path, err));
     if (!format && create)
         IG_TRY(create_tables(db, err));
@@ -143,7 +143,7 @@ static ingest_status read_keys(void *self, const char *const *keys, size_t count
                                ingest_pair_fn each, void *context, ingest_error *err)
 {
     for (size_t i = 0; i < count; i++)
-        IG_TRY(run(self, GET, keys[i], NULL, each, context, err));
+        IG_TRY(run(self, GET, keys[i], nullptr, each, context, err));
     return INGEST_OK;
 }
 
@@ -152,7 +152,7 @@ static ingest_status end_transaction(sqlite_store *store, ingest_status status, 
     if (status == INGEST_OK)
         status = ig_sqlite_run(&store->db, "COMMIT", err);
     if (!sqlite3_get_autocommit(store->db.handle) &&
-        ig_sqlite_run(&store->db, "ROLLBACK", NULL) != INGEST_OK)
+        ig_sqlite_run(&store->db, "ROLLBACK", nullptr) != INGEST_OK)
         disconnect(store);
     return status;
 }
@@ -185,15 +185,15 @@ static ingest_status make_change(sqlite_store *store, const ingest_change *chang
     case INGEST_PUT:
         /* A long value that this replaces lies unused until its key is deleted or long again. */
         if (strnlen(change->value, LONG_VALUE) < LONG_VALUE)
-            return run(store, PUT, key, change->value, NULL, NULL, err);
-        IG_TRY(run(store, PUT, key, NULL, NULL, NULL, err));
-        return run(store, PUT_LONG, key, change->value, NULL, NULL, err);
+            return run(store, PUT, key, change->value, nullptr, nullptr, err);
+        IG_TRY(run(store, PUT, key, nullptr, nullptr, nullptr, err));
+        return run(store, PUT_LONG, key, change->value, nullptr, nullptr, err);
     case INGEST_DELETE:
-        IG_TRY(run(store, DELETE, key, NULL, NULL, NULL, err));
-        return run(store, DELETE_LONG, key, NULL, NULL, NULL, err);
+        IG_TRY(run(store, DELETE, key, nullptr, nullptr, nullptr, err));
+        return run(store, DELETE_LONG, key, nullptr, nullptr, nullptr, err);
     case INGEST_DELETE_PREFIX:
-        IG_TRY(run(store, DELETE_RANGE, key, key, NULL, NULL, err));
-        return run(store, DELETE_LONG_RANGE, key, key, NULL, NULL, err);
+        IG_TRY(run(store, DELETE_RANGE, key, key, nullptr, nullptr, err));
+        return run(store, DELETE_LONG_RANGE, key, key, nullptr, nullptr, err);
     default:
         return INGEST_OK;
     }
@@ -241,10 +241,11 @@ static void sqlite_destroy(void *self)
     if (store->wrote && !ig_sqlite_moved(&store->db) && stat(store->log_path, &log) == 0 &&
         log.st_size > LONGEST_LOG) {
         sqlite3_busy_timeout(store->db.handle, 0);
-        sqlite3_wal_checkpoint_v2(store->db.handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+        sqlite3_wal_checkpoint_v2(store->db.handle, nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr,
+                                  nullptr);
     }
     disconnect(store);
-    ig_locks_release(&store->locks, NULL);
+    ig_locks_release(&store->locks, nullptr);
     ig_arena_free(&store->arena);
     free(store);
 }

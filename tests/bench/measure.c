@@ -22,7 +22,7 @@ int main(int argc, char **argv)
     pid_t child;
     int status;
     struct rusage usage;
-    if (argc < 2 || posix_spawnp(&child, argv[1], NULL, NULL, argv + 1, environ) != 0 ||
+    if (argc < 2 || posix_spawnp(&child, argv[1], nullptr, nullptr, argv + 1, environ) != 0 ||
         wait4(child, &status, 0, &usage) < 0) {
         fputs("the program could not be run\n", stderr);
         return 127;

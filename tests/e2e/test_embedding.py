@@ -100,9 +100,10 @@ def test_another_thread_sees_progress_and_cancels(project):
     assert seen[-1] == "loaded 2 rows\n"
 
 
-@pytest.mark.parametrize(("compiler", "language"), [("cc", "c11"), ("c++", "c++11")])
+@pytest.mark.parametrize("language", ["c11", "c23", "c++11", "c++23"])
 @pytest.mark.exhaustive
-def test_each_header_compiles_alone(compiler, language):
+def test_each_header_compiles_alone(language):
+    compiler = "c++" if "++" in language else "cc"
     flags = f"-x {language[:-2]} -std={language} -Wall -Wextra -pedantic -Werror -fsyntax-only"
     assert output(need_tool(compiler), *flags.split(), "-I", ROOT / "include", *HEADERS) == ""
 

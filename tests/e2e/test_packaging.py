@@ -73,7 +73,7 @@ def test_the_tarball_builds_and_passes_its_tests_without_libcurl_and_libpq(tmp_p
     check_main_job(tmp_path / "job", ingestctl, "run")
 
 
-def test_a_meson_project_takes_it_as_a_subproject_from_a_git_url(tmp_path, repository):
+def test_a_c11_meson_project_takes_it_as_a_subproject_from_a_git_url(tmp_path, repository):
     host = tmp_path / "host"
     (host / "subprojects").mkdir(parents=True)
     (host / "subprojects/libingest.wrap").write_text(
@@ -81,8 +81,9 @@ def test_a_meson_project_takes_it_as_a_subproject_from_a_git_url(tmp_path, repos
         "[provide]\ndependency_names = libingest\n"
     )
     (host / "meson.build").write_text(
-        "project('host', 'c')\n"
-        "executable('host', 'embed.c', dependencies: dependency('libingest'))\n"
+        "project('host', 'c', default_options: 'c_std=c11')\n"
+        "executable('host', 'embed.c', dependencies: dependency('libingest'),\n"
+        "  override_options: 'c_std=c2x')\n"
     )
     shutil.copy(ROOT / "examples/embed.c", host)
     call("meson", "setup", "build", "--force-fallback-for=libingest", *QUICKLY, cwd=host)

@@ -24,22 +24,22 @@ static bool fails(void)
 
 void *faulty_malloc(size_t size)
 {
-    return fails() ? NULL : real_malloc(size);
+    return fails() ? nullptr : real_malloc(size);
 }
 
 void *faulty_calloc(size_t count, size_t size)
 {
-    return fails() ? NULL : real_calloc(count, size);
+    return fails() ? nullptr : real_calloc(count, size);
 }
 
 void *faulty_realloc(void *memory, size_t size)
 {
-    return fails() ? NULL : real_realloc(memory, size);
+    return fails() ? nullptr : real_realloc(memory, size);
 }
 
 char *faulty_strdup(const char *text)
 {
-    return fails() ? NULL : real_strdup(text);
+    return fails() ? nullptr : real_strdup(text);
 }
 
 __attribute__((constructor)) static void hook_cjson(void)

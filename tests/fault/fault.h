@@ -51,7 +51,7 @@ bool fault_fails_allocation(void);
 bool fault_setting(const char *variable, const char *value);
 
 /* While it is above zero, the fault layer is at work, and there are no points. */
-extern _Thread_local int fault_shield;
+extern thread_local int fault_shield;
 
 /* What a power cut would take back. */
 void power_note_move(const char *from, const char *to);

@@ -8,13 +8,13 @@
 #include <string.h>
 #include <unistd.h>
 
-_Thread_local int fault_shield;
+thread_local int fault_shield;
 
 static fault_kind planned;
 static long target;
 static atomic_long points;
 static atomic_bool disk_full;
-static _Thread_local bool loses_answer;
+static thread_local bool loses_answer;
 
 static void print_points(void)
 {
@@ -29,7 +29,7 @@ __attribute__((constructor)) static void read_plan(void)
     for (size_t i = 0; plan && i < sizeof kinds / sizeof *kinds; i++) {
         if (strncmp(plan, kinds[i], strlen(kinds[i])) == 0) {
             planned = (fault_kind)i;
-            target = strtol(plan + strlen(kinds[i]), NULL, 10);
+            target = strtol(plan + strlen(kinds[i]), nullptr, 10);
         }
     }
     atexit(print_points);
@@ -103,5 +103,5 @@ ingest_status fault_after(ingest_status status, ingest_error *err)
 __attribute__((destructor)) static void after_the_end(void)
 {
     if ((planned == FAULT_POWER || planned == FAULT_POWER_DATA) && points + 1 == target)
-        fault_before("exit", "", WRITES, NULL);
+        fault_before("exit", "", WRITES, nullptr);
 }

@@ -46,9 +46,9 @@ static effect *note(int kind, const char *path)
 __attribute__((constructor)) static void read_senders_files(void)
 {
     const char *list = getenv("FAULT_UNSYNCED");
-    FILE *paths = list ? fopen(list, "r") : NULL;
+    FILE *paths = list ? fopen(list, "r") : nullptr;
     for (char path[4096]; paths && fgets(path, sizeof path, paths);) {
-        path[strcspn(path, "\n")] = '\0';
+        *strchrnul(path, '\n') = '\0';
         enter();
         note(BYTES, path);
         leave();
@@ -100,9 +100,8 @@ static void keep_by_copy(const char *path)
         return;
     effect *removal = note(REMOVED, path);
     stat(path, &removal->removed);
-    char piece[4096];
-    for (size_t size; (size = fread(piece, 1, sizeof piece, file));)
-        ig_buffer_add(&removal->content, piece, size);
+    for (int byte; (byte = getc_unlocked(file)) != EOF;)
+        ig_buffer_char(&removal->content, (char)byte);
     fclose(file);
 }
 

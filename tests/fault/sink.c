@@ -31,7 +31,7 @@ static ingest_status commit(void *self, const ingest_receipt *receipt, ingest_er
         given.previous = latest.receipt;
     /* A lost answer is this call's, and not that of one which it makes. */
     ingest_status lost = fault_after(INGEST_OK, err);
-    status = real->commit(self, &given, lost == INGEST_OK ? err : NULL);
+    status = real->commit(self, &given, lost == INGEST_OK ? err : nullptr);
     return lost == INGEST_OK ? status : lost;
 }
 

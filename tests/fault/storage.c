@@ -125,7 +125,7 @@ static ingest_status move(void *self, ingest_move *moves, size_t count, ingest_e
 {
     ingest_status first = INGEST_OK;
     for (size_t i = 0; i < count; i++) {
-        ingest_status status = move_one(self, &moves[i], first == INGEST_OK ? err : NULL);
+        ingest_status status = move_one(self, &moves[i], first == INGEST_OK ? err : nullptr);
         moves[i].status = status;
         if (first == INGEST_OK && (status == INGEST_ERR_IO || status == INGEST_ERR_MEMORY))
             first = status;
@@ -135,7 +135,7 @@ static ingest_status move(void *self, ingest_move *moves, size_t count, ingest_e
 
 static bool move_folder(void *self, const ingest_move *moves, size_t count)
 {
-    if (crosses_file_systems(moves) || fault_before("move_folder", moves->to, WRITES, NULL) ||
+    if (crosses_file_systems(moves) || fault_before("move_folder", moves->to, WRITES, nullptr) ||
         !real.move_folder(self, moves, count))
         return false;
     for (size_t i = 0; i < count; i++)
@@ -147,7 +147,7 @@ static ingest_status remove_file(void *self, const char *path, const char *versi
                                  ingest_error *err)
 {
     POINT("remove", path, FREES_SPACE);
-    power_note_removal(path, version != NULL);
+    power_note_removal(path, version != nullptr);
     return fault_after(real.remove(self, path, version, err), err);
 }
 

@@ -17,10 +17,9 @@ static ingest_store_vtable faulty;
 static ig_arena arena;
 static ingest_buffer way_back;
 
-static ingest_status note_pair(void *context, const char *key, const char *value, size_t size,
-                               ingest_error *err)
+static ingest_status note_pair(void *, const char *key, const char *value, size_t size,
+                               ingest_error *)
 {
-    (void)context, (void)err;
     ingest_change put = {INGEST_PUT, ig_arena_text(&arena, key),
                          ig_arena_copy(&arena, value, size)};
     return ingest_buffer_append(&way_back, &put, sizeof put);
@@ -29,9 +28,9 @@ static ingest_status note_pair(void *context, const char *key, const char *value
 static void note_way_back(void)
 {
     fault_shield++;
-    ig_buffer_add(&way_back, &(ingest_change){INGEST_DELETE_PREFIX, "", NULL},
+    ig_buffer_add(&way_back, &(ingest_change){INGEST_DELETE_PREFIX, "", nullptr},
                   sizeof(ingest_change));
-    if (real.vtable->scan(real.self, "", NULL, note_pair, NULL, NULL) != INGEST_OK)
+    if (real.vtable->scan(real.self, "", nullptr, note_pair, nullptr, nullptr) != INGEST_OK)
         abort();
     fault_shield--;
 }
@@ -40,7 +39,7 @@ void store_power_cut(void)
 {
     if (way_back.size &&
         real.vtable->apply(real.self, (const ingest_change *)way_back.data,
-                           way_back.size / sizeof(ingest_change), true, NULL) != INGEST_OK)
+                           way_back.size / sizeof(ingest_change), true, nullptr) != INGEST_OK)
         abort();
 }
 

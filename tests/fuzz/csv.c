@@ -11,8 +11,8 @@ static reading choose_reading(uint8_t options, uint8_t block_size)
     r.rule.no_header = options & 1;
     r.rule.skip_rows = options >> 1 & 1;
     r.rule.skip_footer = options >> 2 & 1;
-    r.rule.delimiter = options & 8 ? "," : NULL;
-    r.rule.encoding = (options & 0x30) == 0x30 ? "UTF-16" : NULL;
+    r.rule.delimiter = options & 8 ? "," : nullptr;
+    r.rule.encoding = (options & 0x30) == 0x30 ? "UTF-16" : nullptr;
     if (options & 0x40)
         r.limits = (ingest_limits){.row_bytes = 90, .field_bytes = 20, .columns = 5};
     r.block_size = options & 0x80 ? 8192 : 4 + (size_t)block_size;

@@ -20,10 +20,9 @@ typedef struct log_files {
     ingest_buffer texts[MOST_FILES];
 } log_files;
 
-static ingest_status open_file(void *self, const char *path, const char *version, unsigned flags,
-                               void **reader, ingest_error *err)
+static ingest_status open_file(void *self, const char *path, const char *, unsigned, void **reader,
+                               ingest_error *err)
 {
-    (void)version, (void)flags;
     log_files *log = self;
     for (size_t i = 0; i < log->count; i++) {
         *reader = &log->texts[i];
@@ -33,24 +32,22 @@ static ingest_status open_file(void *self, const char *path, const char *version
     return ingest_fail(err, INGEST_ERR_NOT_FOUND, "no %s", path);
 }
 
-static ingest_status close_file(void *reader, ingest_error *err)
+static ingest_status close_file(void *, ingest_error *)
 {
-    (void)reader, (void)err;
     return INGEST_OK;
 }
 
 static ingest_status stat_file(void *self, const char *path, ingest_entry *entry, ingest_error *err)
 {
-    void *text = NULL;
-    IG_TRY(open_file(self, path, NULL, 0, &text, err));
+    void *text = nullptr;
+    IG_TRY(open_file(self, path, nullptr, 0, &text, err));
     *entry = (ingest_entry){.size = text ? ((ingest_buffer *)text)->size : 0};
     return INGEST_OK;
 }
 
-static ingest_status list_files(void *self, const char *folder, const char *after, unsigned flags,
+static ingest_status list_files(void *self, const char *, const char *after, unsigned,
                                 ingest_entry_fn each, void *context, ingest_error *err)
 {
-    (void)folder, (void)flags;
     log_files *log = self;
     for (size_t i = 0; i < log->count; i++)
         if (!after || strcmp(log->names[i], after) > 0)
@@ -58,10 +55,8 @@ static ingest_status list_files(void *self, const char *folder, const char *afte
     return INGEST_OK;
 }
 
-static ingest_status refuse_removal(void *self, const char *path, const char *version,
-                                    ingest_error *err)
+static ingest_status refuse_removal(void *, const char *path, const char *, ingest_error *err)
 {
-    (void)self, (void)version;
     return ingest_fail(err, INGEST_ERR_IO, "%s is read-only", path);
 }
 
@@ -69,7 +64,7 @@ static void split(const char *data, size_t size, log_files *log)
 {
     bool checkpoint = size >= 4 && memcmp(data, "PAR1", 4) == 0;
     for (size_t at = 0; at < size && log->count < MOST_FILES; log->count++) {
-        const char *end = checkpoint ? NULL : memchr(data + at, '\f', size - at);
+        const char *end = checkpoint ? nullptr : memchr(data + at, '\f', size - at);
         size_t length = end ? (size_t)(end - data) - at : size - at;
         log->texts[log->count] = (ingest_buffer){.data = (char *)data + at, .size = length};
         snprintf(log->names[log->count], sizeof log->names[0], "%020zu.%s", log->count,
@@ -86,7 +81,7 @@ static void use_sink(const ingest_storage *storage)
     };
     ingest_sink sink;
     ingest_error err;
-    ingest_head head = {0};
+    ingest_head head = {};
     int64_t deleted;
     if (ig_delta_sink(&(ingest_sink_options){.path = "t"}, storage, &sink, &err) != INGEST_OK)
         abort();
@@ -104,7 +99,7 @@ static void use_sink(const ingest_storage *storage)
 
 static void read_partition_values(const ig_delta_scan *scan)
 {
-    ig_column_builder values = {0};
+    ig_column_builder values = {};
     for (size_t i = 0; i < scan->files.count; i++) {
         const ig_delta_live_file *file = scan->files.items[i];
         for (size_t j = 0; j < scan->shape.partitions.count; j++) {
@@ -112,7 +107,7 @@ static void read_partition_values(const ig_delta_scan *scan)
                 &((ig_delta_field *)scan->shape.partitions.items[j])->column;
             const char *text =
                 ig_json_get_text(ig_json_get(file->add, "partitionValues"), column->name);
-            ig_delta_partition_fill(column, text, 2, &values, NULL);
+            ig_delta_partition_fill(column, text, 2, &values, nullptr);
         }
     }
     ig_column_free(&values);
@@ -123,11 +118,11 @@ static void use_parts(const ingest_storage *storage)
 {
     ig_delta_table table = {*storage, "t", "t/" IG_DELTA_LOG};
     ig_delta_snapshot snapshot = {.table = &table};
-    ig_delta_scan scan = {0};
-    ingest_buffer metadata = {0};
+    ig_delta_scan scan = {};
+    ingest_buffer metadata = {};
     ig_delta_forget(&snapshot);
-    if (ig_delta_refresh(&snapshot, true, NULL) == INGEST_OK &&
-        ig_delta_scan_start(&scan, &snapshot, &(ingest_selection){0}, false, NULL) == INGEST_OK) {
+    if (ig_delta_refresh(&snapshot, true, nullptr) == INGEST_OK &&
+        ig_delta_scan_start(&scan, &snapshot, &(ingest_selection){}, false, nullptr) == INGEST_OK) {
         read_partition_values(&scan);
         ig_delta_shape_write(&scan.shape, ig_delta_metadata(&snapshot), 0, &metadata);
     }
@@ -138,7 +133,7 @@ static void use_parts(const ingest_storage *storage)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    log_files log = {0};
+    log_files log = {};
     split((const char *)data, size, &log);
     ingest_storage_vtable vtable = {.list = list_files,
                                     .stat = stat_file,

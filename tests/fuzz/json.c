@@ -6,14 +6,14 @@ enum { LONGEST_MARK = 4 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const paths[] = {NULL, NULL, "a", "a.b"};
+    static const char *const paths[] = {nullptr, nullptr, "a", "a.b"};
     if (size < 1)
         return 0;
     json_source source = source_of((const char *)data + 1, size - 1, paths[data[0] & 3]);
     source.limits.json_depth = 16;
     ig_parser *parser = ig_parser_new();
-    ingest_buffer whole = {0};
-    ingest_buffer pieces = {0};
+    ingest_buffer whole = {};
+    ingest_buffer pieces = {};
     ingest_error err;
     ingest_status status = transcribe(parser, source, size + 8, &whole, &err);
     if ((status != INGEST_OK && status != INGEST_ERR_CONTENT) ||

@@ -16,24 +16,23 @@ static void read_rows(ig_parquet_reader *reader)
         if (columns[i].type == INGEST_OTHER)
             columns[i].type = INGEST_STRING;
     }
-    ingest_buffer copy = {0};
+    ingest_buffer copy = {};
     ig_parquet_writer *writer;
     const ingest_batch *batch;
-    ingest_status status = ig_parquet_writer_new(&schema, output_to(&copy), &writer, NULL);
+    ingest_status status = ig_parquet_writer_new(&schema, output_to(&copy), &writer, nullptr);
     for (int i = 0; i < MOST_BATCHES && status == INGEST_OK; i++) {
-        if (ig_parquet_next(reader, NULL, &batch, NULL) != INGEST_OK || !batch)
+        if (ig_parquet_next(reader, nullptr, &batch, nullptr) != INGEST_OK || !batch)
             break;
-        status = ig_parquet_write(writer, batch->vectors, batch->rows, NULL);
+        status = ig_parquet_write(writer, batch->vectors, batch->rows, nullptr);
     }
     if (status == INGEST_OK)
-        ig_parquet_finish(writer, NULL, NULL);
+        ig_parquet_finish(writer, nullptr, nullptr);
     ig_parquet_writer_free(writer);
     ingest_buffer_free(&copy);
 }
 
-static ingest_status count_record(void *count, cJSON *value, ingest_error *err)
+static ingest_status count_record(void *count, cJSON *value, ingest_error *)
 {
-    (void)err;
     cJSON_Delete(value);
     return ++*(int *)count < MOST_RECORDS ? INGEST_OK : INGEST_ERR_CANCELLED;
 }
@@ -42,11 +41,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     ingest_buffer bytes = {.data = (char *)data, .size = size};
     ig_parquet_reader *reader;
-    if (ig_parquet_open(ig_input_of(&bytes), &reader, NULL) != INGEST_OK)
+    if (ig_parquet_open(ig_input_of(&bytes), &reader, nullptr) != INGEST_OK)
         return 0;
     read_rows(reader);
     if (ig_parquet_rows(reader) <= MOST_RECORD_ROWS)
-        ig_parquet_read_records(reader, sample_fields, count_record, &(int){0}, NULL);
+        ig_parquet_read_records(reader, sample_fields, count_record, &(int){}, nullptr);
     ig_parquet_close(reader);
     return 0;
 }

@@ -33,15 +33,15 @@ bool allocation_fails(void)
 
 void *failing_malloc(size_t size)
 {
-    return allocation_fails() ? NULL : real_malloc(size);
+    return allocation_fails() ? nullptr : real_malloc(size);
 }
 
 void *failing_calloc(size_t count, size_t size)
 {
-    return allocation_fails() ? NULL : real_calloc(count, size);
+    return allocation_fails() ? nullptr : real_calloc(count, size);
 }
 
 void *failing_realloc(void *memory, size_t size)
 {
-    return allocation_fails() ? NULL : real_realloc(memory, size);
+    return allocation_fails() ? nullptr : real_realloc(memory, size);
 }

@@ -2,8 +2,6 @@
 #ifndef TESTS_ALLOCATIONS_H
 #define TESTS_ALLOCATIONS_H
 
-#include <stdbool.h>
-
 /* Fail the `count`th allocation from now. */
 void fail_allocation(long count);
 

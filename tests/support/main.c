@@ -2,9 +2,8 @@
 
 #include "base/text.h"
 
-int main(int argc, char **argv)
+int main(int, char **argv)
 {
-    (void)argc;
     TCase *tests = tcase_create("tests");
     tcase_set_timeout(tests, 300);
     tcase_add_checked_fixture(tests, scratch_enter, scratch_leave);

@@ -19,9 +19,8 @@ void scratch_enter(void)
     ck_assert_int_eq(chdir(folder), 0);
 }
 
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-    (void)info, (void)kind, (void)walk;
     return remove(path);
 }
 

@@ -76,14 +76,14 @@ static label_kind label_of(ig_value value)
         "sub total",      "sum",       "overall",     "summe",        "gesamt",   "gesamtsumme",
         "gesamtergebnis", "insgesamt", "totale",      "totaal",       "totalt",   "totaux",
         "somme",          "suma",      "summa",       "razem",        "Итого",    "合计",
-        "合計",           NULL};
+        "合計",           nullptr};
     static const char *const notes[] = {
         "# ",           "* ",        "** ",       "*** ",       "-- ",
         "--- ",         "©",         "copyright", "source:",    "sources:",
         "note:",        "notes:",    "end",       "eof",        "trailer",
         "page 1",       "generated", "exported",  "printed on", "report generated",
-        "confidential", NULL};
-    static const char *const counts[] = {"row", "rows", "record", "records", NULL};
+        "confidential", nullptr};
+    static const char *const counts[] = {"row", "rows", "record", "records", nullptr};
     size_t size = opening_word(value, totals);
     if (size)
         return has_letters(value, size) ? LABEL_TOTAL_LIKE : LABEL_TOTAL;
@@ -125,7 +125,7 @@ ingest_status ig_csv_footer_suspect(const ig_csv_file *file, const char *text, c
                                     ig_csv_footer **out, ingest_error *err)
 {
     ig_csv_footer seen = {.file = file};
-    *out = NULL;
+    *out = nullptr;
     if (!describe(&seen, text, row))
         return INGEST_OK;
     ig_csv_footer *footer = calloc(1, sizeof *footer + file->headed * sizeof(tally));

@@ -53,7 +53,7 @@ static void keep_header(ig_csv_file *file, ig_csv_sample *sample, ig_block *bloc
     file->names.size = last.offset + ig_cell_size(last);
     file->name_cells = splitter->cells;
     file->name_cells.size = file->headed * sizeof(ig_cell);
-    splitter->text = splitter->cells = (ingest_buffer){0};
+    splitter->text = splitter->cells = (ingest_buffer){};
 }
 
 static ingest_status read_sample(ig_csv_file *file, ig_csv_sample *sample, ig_block *block,

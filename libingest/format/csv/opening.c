@@ -120,7 +120,7 @@ static bool has_second_header(const ig_csv_sample *sample)
     for (size_t c = 0; c < sample->records[1].filled; c++)
         if (ig_shape_is_typed(shape_at(sample, 1, c)))
             return false;
-    ig_value word = {0};
+    ig_value word = {};
     bool varied = false, all_units = true, fills_text = false, skips_text = false;
     for (size_t c = 0; c < sample->records[0].filled; c++) {
         ig_value value = ig_csv_sample_value(sample, 1, c);

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 
 /* Keeps these layouts apart from the JSON parser's on the same thread. */
-#define CSV_LAYOUT ((uint64_t)1 << 63)
+constexpr uint64_t CSV_LAYOUT = (uint64_t)1 << 63;
 
 enum { LONGEST_FOOTER = 10 };
 
@@ -264,7 +264,7 @@ static ingest_status judge_footer(parser *p, ig_csv_footer *footer, ingest_error
 static ingest_status check_last_row(parser *p, ingest_error *err)
 {
     const ig_cell *row = p->slice.cells + (p->slice.rows - 1) * p->file->width;
-    ig_csv_footer *footer = NULL;
+    ig_csv_footer *footer = nullptr;
     IG_TRY(ig_csv_footer_suspect(p->file, p->slice.text, row, &footer, err));
     ingest_status status = footer ? judge_footer(p, footer, err) : INGEST_OK;
     ig_csv_footer_free(footer);
@@ -281,7 +281,7 @@ ingest_status ig_csv_parser_next(void *self, const ig_cells **cells, ingest_erro
 {
     parser *p = self;
     const ig_block *block = p->block;
-    *cells = NULL;
+    *cells = nullptr;
     if (!(block->state & IG_CSV_ROWS))
         return INGEST_OK;
     if (!p->prepared)

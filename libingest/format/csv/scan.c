@@ -50,7 +50,7 @@ bool ig_csv_slice_reserve(ig_csv_slice *slice, size_t width)
 void ig_csv_slice_free(ig_csv_slice *slice)
 {
     free(slice->cells);
-    *slice = (ig_csv_slice){0};
+    *slice = (ig_csv_slice){};
 }
 
 /* The index of the cell that holds the lowest of `bits`. */

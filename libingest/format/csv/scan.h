@@ -18,7 +18,7 @@ typedef struct ig_csv_slice {
 } ig_csv_slice;
 
 /* And at this many bytes. With its cells, that is half of a small L2 cache. */
-#define IG_CSV_SLICE_BYTES ((size_t)192 << 10)
+constexpr size_t IG_CSV_SLICE_BYTES = (size_t)192 << 10;
 
 /* Make room for rows of `width` cells. False when memory runs out. */
 bool ig_csv_slice_reserve(ig_csv_slice *slice, size_t width);

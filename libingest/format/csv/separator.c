@@ -44,7 +44,7 @@ typedef struct commas {
 static commas count_commas(const ig_csv_sample *sample)
 {
     const char *text = sample->block->text.data;
-    commas found = {0};
+    commas found = {};
     size_t end = sample->records[sample->count - 1].end;
     for (size_t at = sample->records[sample->count > 1].start + 1; at < end; at++) {
         if (text[at] != ',')

@@ -14,7 +14,7 @@ static const unsigned char strict = CSV_STRICT | CSV_STRICT_FINI;
 static void reset(struct csv_parser *csv)
 {
     csv_set_opts(csv, 0);
-    csv_fini(csv, NULL, NULL, NULL);
+    csv_fini(csv, nullptr, nullptr, nullptr);
     csv_set_opts(csv, strict);
 }
 
@@ -62,9 +62,8 @@ static void on_field(void *value, size_t size, void *self)
     splitter->prefix = 0;
 }
 
-static void on_record(int line_end, void *self)
+static void on_record(int, void *self)
 {
-    (void)line_end;
     ig_csv_splitter *splitter = self;
     if (splitter->outcome == IG_CSV_NO_MORE)
         splitter->outcome = IG_CSV_RECORD;

@@ -18,16 +18,15 @@ typedef struct json_file {
     ingest_error fault; /* last, and not cleared: most files are tiny and have none */
 } json_file;
 
-ingest_status ig_json_open(const char *name, const ingest_rule *rule, const ingest_limits *limits,
+ingest_status ig_json_open(const char *, const ingest_rule *rule, const ingest_limits *limits,
                            void **file, ingest_error *err)
 {
-    (void)name;
     json_file *self = malloc(sizeof *self);
     if (!self)
         return ig_no_memory(err);
     memset(self, 0, offsetof(json_file, fault));
     self->limits = limits;
-    self->envelope.path = rule->records && *rule->records ? rule->records : NULL;
+    self->envelope.path = rule->records && *rule->records ? rule->records : nullptr;
     *file = self;
     return INGEST_OK;
 }
@@ -56,7 +55,7 @@ ig_json_start ig_json_start_of(const void *file, ig_block *block)
     block->text.data[block->end] = '\0';
     return (ig_json_start){cursor_on(self, block, block->end),
                            (ig_json_place)(block->state & PLACE_BITS),
-                           block->state & FAULT_FOLLOWS ? &self->fault : NULL};
+                           block->state & FAULT_FOLLOWS ? &self->fault : nullptr};
 }
 
 /* No string holds a line end, so `}` and `{` with one between them can only be two records. */
@@ -110,7 +109,7 @@ static const char *last_line(const char *text, const char *end)
     const char *feed = memrchr(text, '\n', (size_t)(end - text));
     const char *rest = feed ? feed + 1 : text;
     const char *carriage_return = memrchr(rest, '\r', (size_t)(end - rest));
-    return carriage_return ? carriage_return + 1 : feed ? rest : NULL;
+    return carriage_return ? carriage_return + 1 : feed ? rest : nullptr;
 }
 
 static void count_lines(ig_json_cursor *cursor, const char *at, const char *end)
@@ -149,11 +148,11 @@ static void check_open_record(const json_file *self, ig_json_cursor *cursor)
                        (*cursor->text != '[' || !self->envelope.matched);
     ig_json_cursor start = *cursor;
     ig_json_place place = self->place;
-    ig_json_walk walk = {0};
-    char *at = in_envelope ? NULL : ig_json_next_record(cursor, cursor->text, &place);
+    ig_json_walk walk = {};
+    char *at = in_envelope ? nullptr : ig_json_next_record(cursor, cursor->text, &place);
     if (at) {
         start = *cursor;
-        ig_json_walk_value(&walk, cursor, at, 0, NULL);
+        ig_json_walk_value(&walk, cursor, at, 0, nullptr);
     }
     ingest_buffer_free(&walk.closers);
     if (cursor->status == INGEST_ERR_CONTENT && ig_json_near_end(cursor, cursor->fault_at))

@@ -2,7 +2,6 @@
 #ifndef IG_FORMAT_JSON_DEPTH_H
 #define IG_FORMAT_JSON_DEPTH_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct ig_json_extent {

@@ -83,7 +83,7 @@ static char *read_token(ig_json_envelope *envelope, ig_json_cursor *cursor, char
     ig_json_due due = envelope->walk.due;
     char *end = ig_json_walk_token(&envelope->walk, cursor, at);
     if (cursor->status == INGEST_ERR_MEMORY)
-        return NULL;
+        return nullptr;
     bool is_punctuation = end && strchr("{}[],:", *at);
     if (cursor->after_end && !is_punctuation &&
         ig_json_near_end(cursor, end ? end : cursor->fault_at)) {
@@ -92,7 +92,7 @@ static char *read_token(ig_json_envelope *envelope, ig_json_cursor *cursor, char
         return at;
     }
     if (!end || !follow(envelope, cursor, due, at, end))
-        return NULL;
+        return nullptr;
     memset(at, ' ', (size_t)(end - at));
     return end;
 }

@@ -19,7 +19,7 @@ char *ig_json_fault(ig_json_cursor *cursor, const char *at, const char *format, 
     cursor->fault_at = at;
     cursor->status = ig_fail_at(cursor->err, cursor->line, "at column %td, %s",
                                 at - cursor->text - cursor->line_start + 1, message);
-    return NULL;
+    return nullptr;
 }
 
 static const char *fix_for(const char *found, const char *expected)
@@ -93,5 +93,5 @@ char *ig_json_too_long(ig_json_cursor *cursor, const char *at, const char *what,
 char *ig_json_no_memory(ig_json_cursor *cursor)
 {
     cursor->status = ig_no_memory(cursor->err);
-    return NULL;
+    return nullptr;
 }

@@ -38,10 +38,10 @@ static ig_json_member *add(ig_json_keys *keys, ig_json_member *parent, const cha
     size_t prefix = parent && parent->depth ? parent->path_size + 1 : 0;
     size_t bytes = sizeof(ig_json_member) + prefix + size + 1;
     if (keys->count * 2 >= keys->capacity && !grow(keys))
-        return NULL;
+        return nullptr;
     ig_json_member *member = ig_arena_alloc(&keys->arena, bytes);
     if (!member)
-        return NULL;
+        return nullptr;
     member->parent = parent;
     member->depth = parent ? parent->depth + 1 : 0;
     member->hash = hash;
@@ -62,7 +62,7 @@ ig_json_member *ig_json_keys_get(ig_json_keys *keys, ig_json_member *parent, con
                                  size_t size)
 {
     uint64_t hash = XXH3_64bits_withSeed(key, size, (uintptr_t)parent);
-    ig_json_member *member = keys->count ? keys->buckets[hash & (keys->capacity - 1)] : NULL;
+    ig_json_member *member = keys->count ? keys->buckets[hash & (keys->capacity - 1)] : nullptr;
     for (; member; member = member->same_bucket)
         if (member->hash == hash && member->parent == parent && member->key_size == size &&
             memcmp(member->path + member->path_size - size, key, size) == 0)
@@ -74,5 +74,5 @@ void ig_json_keys_free(ig_json_keys *keys)
 {
     ig_arena_free(&keys->arena);
     free(keys->buckets);
-    *keys = (ig_json_keys){0};
+    *keys = (ig_json_keys){};
 }

@@ -75,7 +75,7 @@ static char *read_key(parser *self, ig_json_member *object, char *key, ig_json_m
     char *key_end = key + 1;
     char *at = ig_json_read_string(cursor, key, &key_end);
     if (!at)
-        return NULL;
+        return nullptr;
     size_t size = (size_t)(key_end - key - 1);
     if (object->path_size + size > MAX_PATH)
         return ig_json_fault(cursor, key,
@@ -99,7 +99,7 @@ static __attribute__((noinline)) char *read_gap(parser *self, ig_json_member *ob
     ig_json_cursor *cursor = &self->cursor;
     int64_t line = cursor->line;
     gap->size = 0;
-    gap->member = NULL;
+    gap->member = nullptr;
     memcpy(gap->text, start, sizeof gap->text);
     char *at = ig_json_skip_space(cursor, start);
     if (*at == '}')
@@ -124,13 +124,13 @@ static __attribute__((noinline)) ig_json_gap *gap_further_on(const ig_json_membe
                                                              ig_json_gap *gap, const char *at)
 {
     if (gap == &object->after_brace)
-        return NULL;
+        return nullptr;
     for (int left_out = 0; left_out < MOST_LEFT_OUT && gap->member; left_out++) {
         gap = &gap->member->after_value;
         if (predicts(gap, at))
             return gap;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* `*member` is the one whose value follows, or NULL at the object's end. */
@@ -193,9 +193,9 @@ IG_INLINE char *plain_string_end(const parser *self, char *text)
 {
     uint64_t stops = ig_json_bits_from(self->index.stops, (size_t)(text - self->cursor.text));
     if (IG_UNLIKELY(!stops))
-        return NULL;
+        return nullptr;
     char *end = text + __builtin_ctzll(stops);
-    return IG_LIKELY(*end == '"') ? end : NULL;
+    return IG_LIKELY(*end == '"') ? end : nullptr;
 }
 
 /* The end of a sound, short number without an exponent; NULL for anything else. */
@@ -206,14 +206,14 @@ IG_INLINE char *plain_number_end(const parser *self, char *at)
     const uint64_t later = (others & ~UINT64_C(1)) | UINT64_C(3) << 55;
     size_t size = (size_t)__builtin_ctzll(later);
     if (IG_UNLIKELY((others >> negative & 1) | ((at[negative] == '0') & (size > 1U + negative))))
-        return NULL;
+        return nullptr;
     if (at[size] == '.') {
         size_t whole = size;
         size = (size_t)__builtin_ctzll(later & (later - 1));
         if (IG_UNLIKELY(size == whole + 1))
-            return NULL;
+            return nullptr;
     }
-    return IG_LIKELY(size < 55 && (at[size] | 0x20) != 'e') ? at + size : NULL;
+    return IG_LIKELY(size < 55 && (at[size] | 0x20) != 'e') ? at + size : nullptr;
 }
 
 /* Any value but an object. */
@@ -261,7 +261,7 @@ static char *read_record(parser *self, char *at)
             if (!object->parent)
                 return at;
             if (gap == &object->after_brace && !put_empty_object(self, object, serial, at))
-                return NULL;
+                return nullptr;
             gap = &object->after_value;
             object = object->parent;
             continue;
@@ -280,10 +280,10 @@ static char *read_record(parser *self, char *at)
         value found;
         at = read_value(self, member, at, &found);
         if (IG_UNLIKELY(!at || !put(self, member, serial, found, at)))
-            return NULL;
+            return nullptr;
         gap = &member->after_value;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* From a record's brace to that of the first one left over, or to the block's end. */
@@ -298,7 +298,7 @@ static char *fill_slice(parser *self, char *at)
         slice->lines[slice->rows] = cursor->line;
         at = read_record(self, start);
         if (!at)
-            return NULL;
+            return nullptr;
         if (at - start > cursor->limits->row_bytes || at - cursor->text > UINT32_MAX) {
             cursor->line = slice->lines[slice->rows];
             cursor->line_start = line_start;
@@ -316,11 +316,11 @@ static bool prepare_keys(parser *self)
     if (self->keys.bytes > KEY_BYTES_KEPT) {
         ig_json_slice_forget(&self->slice);
         ig_json_keys_free(&self->keys);
-        self->record = NULL;
+        self->record = nullptr;
     }
     if (!self->record)
-        self->record = ig_json_keys_get(&self->keys, NULL, "", 0);
-    return self->record != NULL;
+        self->record = ig_json_keys_get(&self->keys, nullptr, "", 0);
+    return self->record != nullptr;
 }
 
 static ingest_status finish_block(const parser *self, ingest_error *err)
@@ -337,7 +337,7 @@ static ingest_status next(void *context, const ig_cells **cells, ingest_error *e
 {
     parser *self = context;
     ig_json_cursor *cursor = &self->cursor;
-    *cells = NULL;
+    *cells = nullptr;
     cursor->err = err;
     if (!self->at_record &&
         !ig_json_index_text(&self->index, cursor->text, (size_t)(cursor->end - cursor->text)))

@@ -67,7 +67,7 @@ static bool add_column(ig_json_slice *slice, ig_json_member *member)
         slice->members[index] != member) {
         slice->known_count = SIZE_MAX;
         slice->members[index] = member;
-        slice->fields[index] = (ig_field){member->path, member->path_size, NULL};
+        slice->fields[index] = (ig_field){member->path, member->path_size, nullptr};
     }
     member->cells = index * slice->room;
     member->filled = slice->first_serial;

@@ -68,7 +68,7 @@ char *ig_json_escapes(ig_json_cursor *cursor, char *at, char **decoded_end)
         int32_t point;
         char *plain = read_escape(cursor, at, &point);
         if (!plain)
-            return NULL;
+            return nullptr;
         at = *plain == '\\' ? plain : ig_json_string_stop(plain);
         if (!decoded_end)
             continue;
@@ -92,7 +92,7 @@ static inline char *walk_value_start(ig_json_walk *walk, ig_json_cursor *cursor,
 {
     walk->due = IG_JSON_COMMA;
     if (*at == '"')
-        return ig_json_read_string(cursor, at, NULL);
+        return ig_json_read_string(cursor, at, nullptr);
     if (*at != '{' && *at != '[')
         return *at >= 'a' ? ig_json_read_word(cursor, at) : ig_json_read_number(cursor, at);
     if ((int64_t)(depth + walk->closers.size) >= cursor->limits->json_depth)
@@ -133,7 +133,7 @@ IG_INLINE char *walk_token(ig_json_walk *walk, ig_json_cursor *cursor, char *at,
     if (walk->due == IG_JSON_VALUE || walk->due == IG_JSON_FIRST_VALUE)
         return walk_value_start(walk, cursor, at, depth);
     walk->due = IG_JSON_COLON;
-    return *at == '"' ? ig_json_read_string(cursor, at, NULL)
+    return *at == '"' ? ig_json_read_string(cursor, at, nullptr)
                       : ig_json_expected(cursor, at, "a key in double quotes");
 }
 
@@ -152,7 +152,7 @@ char *ig_json_walk_value(ig_json_walk *walk, ig_json_cursor *cursor, char *at, s
     for (;;) {
         at = walk_token(walk, cursor, at, depth);
         if (!at)
-            return NULL;
+            return nullptr;
         if (walk->closers.size && (unsigned char)*at > ' ')
             continue;
         if (compact_end && out != stretch)

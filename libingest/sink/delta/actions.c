@@ -52,7 +52,7 @@ ingest_status ig_delta_parse(const char *text, size_t size, const char *what, cJ
     const char *end = text;
     errno = 0;
     cJSON *tree = cJSON_ParseWithLengthOpts(text, size, &end, false);
-    *out = NULL;
+    *out = nullptr;
     if (!tree && errno == ENOMEM)
         return ig_no_memory(err);
     while (end < text + size && (unsigned char)*end <= ' ')
@@ -82,11 +82,11 @@ void ig_delta_print(ingest_buffer *out, const cJSON *item)
 ingest_status ig_delta_actions_put(ig_delta_actions *actions, const char *key, const char *kind,
                                    cJSON *body, ingest_error *err)
 {
-    ig_delta_action *action = key ? ig_map_get(&actions->by_key, key) : NULL;
+    ig_delta_action *action = key ? ig_map_get(&actions->by_key, key) : nullptr;
     if (!action) {
         action = ig_arena_alloc(&actions->arena, sizeof *action);
         if (action)
-            *action = (ig_delta_action){ig_arena_text(&actions->arena, key), kind, NULL};
+            *action = (ig_delta_action){ig_arena_text(&actions->arena, key), kind, nullptr};
         if (!action || !ig_list_add(&actions->all, &actions->arena, action) ||
             !ig_map_put(&actions->by_key, action->key, action)) {
             cJSON_Delete(body);
@@ -103,7 +103,7 @@ const cJSON *ig_delta_actions_get(const ig_delta_actions *actions, const char *k
                                   const char *kind)
 {
     const ig_delta_action *action = ig_map_get(&actions->by_key, key);
-    return action && strcmp(action->kind, kind) == 0 ? action->body : NULL;
+    return action && strcmp(action->kind, kind) == 0 ? action->body : nullptr;
 }
 
 void ig_delta_actions_free(ig_delta_actions *actions)
@@ -112,5 +112,5 @@ void ig_delta_actions_free(ig_delta_actions *actions)
         cJSON_Delete(((ig_delta_action *)actions->all.items[i])->body);
     ig_map_free(&actions->by_key);
     ig_arena_free(&actions->arena);
-    *actions = (ig_delta_actions){0};
+    *actions = (ig_delta_actions){};
 }

@@ -8,72 +8,72 @@
 #define FRAGMENTED_TAG "libingest.fragmented"
 
 static const ig_record_field deletion_vector_fields[] = {
-    {"storageType", IG_RECORD_STRING, NULL}, {"pathOrInlineDv", IG_RECORD_STRING, NULL},
-    {"offset", IG_RECORD_INT32, NULL},       {"sizeInBytes", IG_RECORD_INT32, NULL},
-    {"cardinality", IG_RECORD_INT64, NULL},  {0},
+    {"storageType", IG_RECORD_STRING, nullptr}, {"pathOrInlineDv", IG_RECORD_STRING, nullptr},
+    {"offset", IG_RECORD_INT32, nullptr},       {"sizeInBytes", IG_RECORD_INT32, nullptr},
+    {"cardinality", IG_RECORD_INT64, nullptr},  {},
 };
 
 static const ig_record_field add_fields[] = {
-    {"path", IG_RECORD_STRING, NULL},
-    {"partitionValues", IG_RECORD_STRING_MAP, NULL},
-    {"size", IG_RECORD_INT64, NULL},
-    {"modificationTime", IG_RECORD_INT64, NULL},
-    {"dataChange", IG_RECORD_BOOLEAN, NULL},
-    {"stats", IG_RECORD_STRING, NULL},
-    {"tags", IG_RECORD_STRING_MAP, NULL},
+    {"path", IG_RECORD_STRING, nullptr},
+    {"partitionValues", IG_RECORD_STRING_MAP, nullptr},
+    {"size", IG_RECORD_INT64, nullptr},
+    {"modificationTime", IG_RECORD_INT64, nullptr},
+    {"dataChange", IG_RECORD_BOOLEAN, nullptr},
+    {"stats", IG_RECORD_STRING, nullptr},
+    {"tags", IG_RECORD_STRING_MAP, nullptr},
     {"deletionVector", IG_RECORD_STRUCT, deletion_vector_fields},
-    {0},
+    {},
 };
 
 static const ig_record_field remove_fields[] = {
-    {"path", IG_RECORD_STRING, NULL},
-    {"deletionTimestamp", IG_RECORD_INT64, NULL},
-    {"dataChange", IG_RECORD_BOOLEAN, NULL},
-    {"extendedFileMetadata", IG_RECORD_BOOLEAN, NULL},
-    {"partitionValues", IG_RECORD_STRING_MAP, NULL},
-    {"size", IG_RECORD_INT64, NULL},
+    {"path", IG_RECORD_STRING, nullptr},
+    {"deletionTimestamp", IG_RECORD_INT64, nullptr},
+    {"dataChange", IG_RECORD_BOOLEAN, nullptr},
+    {"extendedFileMetadata", IG_RECORD_BOOLEAN, nullptr},
+    {"partitionValues", IG_RECORD_STRING_MAP, nullptr},
+    {"size", IG_RECORD_INT64, nullptr},
     {"deletionVector", IG_RECORD_STRUCT, deletion_vector_fields},
-    {0},
+    {},
 };
 
 static const ig_record_field format_fields[] = {
-    {"provider", IG_RECORD_STRING, NULL},
-    {"options", IG_RECORD_STRING_MAP, NULL},
-    {0},
+    {"provider", IG_RECORD_STRING, nullptr},
+    {"options", IG_RECORD_STRING_MAP, nullptr},
+    {},
 };
 
 static const ig_record_field metadata_fields[] = {
-    {"id", IG_RECORD_STRING, NULL},
-    {"name", IG_RECORD_STRING, NULL},
-    {"description", IG_RECORD_STRING, NULL},
+    {"id", IG_RECORD_STRING, nullptr},
+    {"name", IG_RECORD_STRING, nullptr},
+    {"description", IG_RECORD_STRING, nullptr},
     {"format", IG_RECORD_STRUCT, format_fields},
-    {"schemaString", IG_RECORD_STRING, NULL},
-    {"partitionColumns", IG_RECORD_STRING_LIST, NULL},
-    {"configuration", IG_RECORD_STRING_MAP, NULL},
-    {"createdTime", IG_RECORD_INT64, NULL},
-    {0},
+    {"schemaString", IG_RECORD_STRING, nullptr},
+    {"partitionColumns", IG_RECORD_STRING_LIST, nullptr},
+    {"configuration", IG_RECORD_STRING_MAP, nullptr},
+    {"createdTime", IG_RECORD_INT64, nullptr},
+    {},
 };
 
 static const ig_record_field protocol_fields[] = {
-    {"minReaderVersion", IG_RECORD_INT32, NULL},
-    {"minWriterVersion", IG_RECORD_INT32, NULL},
-    {"readerFeatures", IG_RECORD_STRING_LIST, NULL},
-    {"writerFeatures", IG_RECORD_STRING_LIST, NULL},
-    {0},
+    {"minReaderVersion", IG_RECORD_INT32, nullptr},
+    {"minWriterVersion", IG_RECORD_INT32, nullptr},
+    {"readerFeatures", IG_RECORD_STRING_LIST, nullptr},
+    {"writerFeatures", IG_RECORD_STRING_LIST, nullptr},
+    {},
 };
 
 static const ig_record_field txn_fields[] = {
-    {"appId", IG_RECORD_STRING, NULL},
-    {"version", IG_RECORD_INT64, NULL},
-    {"lastUpdated", IG_RECORD_INT64, NULL},
-    {0},
+    {"appId", IG_RECORD_STRING, nullptr},
+    {"version", IG_RECORD_INT64, nullptr},
+    {"lastUpdated", IG_RECORD_INT64, nullptr},
+    {},
 };
 
 static const ig_record_field domain_fields[] = {
-    {"domain", IG_RECORD_STRING, NULL},
-    {"configuration", IG_RECORD_STRING, NULL},
-    {"removed", IG_RECORD_BOOLEAN, NULL},
-    {0},
+    {"domain", IG_RECORD_STRING, nullptr},
+    {"configuration", IG_RECORD_STRING, nullptr},
+    {"removed", IG_RECORD_BOOLEAN, nullptr},
+    {},
 };
 
 static const ig_record_field action_fields[] = {
@@ -83,7 +83,7 @@ static const ig_record_field action_fields[] = {
     {"protocol", IG_RECORD_STRUCT, protocol_fields},
     {"txn", IG_RECORD_STRUCT, txn_fields},
     {"domainMetadata", IG_RECORD_STRUCT, domain_fields},
-    {0},
+    {},
 };
 
 static unsigned group_of(const ig_record_field *field)
@@ -105,9 +105,9 @@ const char *ig_delta_action_kind(const char *name, unsigned *group)
 ingest_status ig_delta_read_hint(const ig_delta_table *table, ig_delta_checkpoint *checkpoint,
                                  ingest_error *err)
 {
-    ig_arena arena = {0};
-    ingest_buffer text = {0};
-    cJSON *hint = NULL;
+    ig_arena arena = {};
+    ingest_buffer text = {};
+    cJSON *hint = nullptr;
     const char *path = ig_arena_join(&arena, table->log, HINT);
     ingest_status status =
         path ? ig_file_read(&table->storage, path, &text, err) : ig_no_memory(err);
@@ -116,7 +116,7 @@ ingest_status ig_delta_read_hint(const ig_delta_table *table, ig_delta_checkpoin
     *checkpoint =
         (ig_delta_checkpoint){ig_json_get_int(hint, "version"), ig_json_get_int(hint, "parts"),
                               ig_json_get_int(hint, "size"), ig_json_get_int(hint, "numOfAddFiles"),
-                              ig_json_get(ig_json_get(hint, "tags"), FRAGMENTED_TAG) != NULL};
+                              ig_json_get(ig_json_get(hint, "tags"), FRAGMENTED_TAG) != nullptr};
     if (!cJSON_IsNumber(ig_json_get(hint, "version")) || checkpoint->parts < 0)
         *checkpoint = (ig_delta_checkpoint){.version = IG_DELTA_NONE};
     else if (!ig_json_get(hint, "numOfAddFiles"))
@@ -147,7 +147,7 @@ static ingest_status read_part(const ig_delta_table *table, const char *path, un
 {
     ingest_entry entry;
     IG_TRY(table->storage.vtable->stat(table->storage.self, path, &entry, err));
-    ig_delta_source source = {0};
+    ig_delta_source source = {};
     ingest_status status = ig_delta_source_open(&source, table, path, entry.size, err);
     for (const ig_record_field *field = action_fields; field->name; field++) {
         to->kind = field->name;
@@ -161,12 +161,12 @@ ingest_status ig_delta_read_checkpoint(const ig_delta_table *table,
                                        const ig_delta_checkpoint *checkpoint, unsigned groups,
                                        ig_delta_action_fn each, void *context, ingest_error *err)
 {
-    ig_arena arena = {0};
+    ig_arena arena = {};
     ingest_status status;
     int64_t part = 1;
     do {
         const char *path = ig_delta_checkpoint_path(table, &arena, checkpoint, part);
-        status = path ? read_part(table, path, groups, &(relay){each, context, NULL}, err)
+        status = path ? read_part(table, path, groups, &(relay){each, context, nullptr}, err)
                       : ig_no_memory(err);
     } while (status == INGEST_OK && part++ < checkpoint->parts);
     ig_arena_free(&arena);
@@ -186,7 +186,7 @@ static void add_rows(ig_arena *arena, ig_list *rows, const ig_delta_actions *act
 {
     for (size_t i = 0; i < actions->all.count; i++) {
         const ig_delta_action *action = actions->all.items[i];
-        cJSON *row = is_spent(action, expiry) ? NULL : ig_arena_alloc(arena, 2 * sizeof *row);
+        cJSON *row = is_spent(action, expiry) ? nullptr : ig_arena_alloc(arena, 2 * sizeof *row);
         if (!row)
             continue;
         row[0] = (cJSON){.type = cJSON_Object, .child = &row[1]};
@@ -214,7 +214,7 @@ static ingest_status write_rows(const ingest_storage *storage, const char *path,
 static ingest_status write_hint(const ingest_storage *storage, const char *path,
                                 const ig_delta_checkpoint *checkpoint, ingest_error *err)
 {
-    ingest_buffer text = {0};
+    ingest_buffer text = {};
     ig_buffer_char(&text, '{');
     ig_json_int(&text, "version", checkpoint->version);
     ig_json_int(&text, "size", checkpoint->rows);
@@ -233,8 +233,8 @@ ingest_status ig_delta_write_checkpoint(const ig_delta_table *table, const ig_de
                                         const ig_delta_actions *files, int64_t expiry,
                                         ig_delta_checkpoint *checkpoint, ingest_error *err)
 {
-    ig_arena arena = {0};
-    ig_list rows = {0};
+    ig_arena arena = {};
+    ig_list rows = {};
     add_rows(&arena, &rows, state, expiry, checkpoint);
     add_rows(&arena, &rows, files, expiry, checkpoint);
     const char *path = ig_delta_checkpoint_path(table, &arena, checkpoint, 1);

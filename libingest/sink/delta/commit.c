@@ -24,7 +24,7 @@ typedef struct commit {
 static ingest_status make_durable(commit *self, ingest_error *err)
 {
     const ig_delta_table *table = self->txn->output.table;
-    ig_list paths = {0};
+    ig_list paths = {};
     self->receipt_path = ig_delta_receipt_path(table, &self->arena, self->receipt->id);
     ig_list_add(&paths, &self->arena, self->receipt_path);
     for (size_t i = 0; i < INGEST_MAX_LANES; i++) {
@@ -44,8 +44,8 @@ static ingest_status pass_last_time(commit *self, int64_t *milliseconds, ingest_
 {
     const ig_delta_snapshot *snapshot = self->txn->snapshot;
     const char *path = ig_delta_commit_path(snapshot->table, &self->arena, snapshot->version);
-    ingest_buffer text = {0};
-    cJSON *line = NULL;
+    ingest_buffer text = {};
+    cJSON *line = nullptr;
     ingest_status status =
         path ? ig_file_read(&snapshot->table->storage, path, &text, err) : ig_no_memory(err);
     if (status == INGEST_OK)
@@ -89,7 +89,7 @@ static bool are_safe_to_repeat(const cJSON *partition_values)
     cJSON_ArrayForEach (value, partition_values)
         if (!cJSON_IsString(value))
             return false;
-    return partition_values != NULL;
+    return partition_values != nullptr;
 }
 
 static void write_remove(const ig_delta_live_file *file, int64_t milliseconds, bool data_change,
@@ -144,8 +144,8 @@ static ingest_status in_doubt(const char *path, ingest_error *err)
 static ingest_status settle(commit *self, const char *path, ingest_error *err)
 {
     const ingest_storage *storage = &self->txn->output.table->storage;
-    ingest_buffer found = {0};
-    ingest_status status = ig_file_read(storage, path, &found, NULL);
+    ingest_buffer found = {};
+    ingest_status status = ig_file_read(storage, path, &found, nullptr);
     bool ours =
         found.size == self->text.size && memcmp(found.data, self->text.data, found.size) == 0;
     ingest_buffer_free(&found);
@@ -225,7 +225,7 @@ ingest_status ig_delta_commit(ig_delta_transaction *txn, const ingest_receipt *r
     ig_uuid(self.id);
     ingest_status status = run(&self, err);
     if (self.wrote_receipt && !self.may_have_landed)
-        storage->vtable->remove(storage->self, self.receipt_path, NULL, NULL);
+        storage->vtable->remove(storage->self, self.receipt_path, nullptr, nullptr);
     ig_delta_end(txn, !self.may_have_landed);
     ingest_buffer_free(&self.text);
     ig_arena_free(&self.arena);

@@ -90,7 +90,7 @@ static void plan(candidate *small, size_t count, bool due_only, ig_list *chosen)
 ingest_status ig_delta_plan_merges(ig_list *files, const ig_delta_shape *shape, bool due_only,
                                    ingest_error *err)
 {
-    ig_arena arena = {0};
+    ig_arena arena = {};
     candidate *small = ig_arena_alloc(&arena, files->count * sizeof *small);
     size_t count = 0;
     for (size_t i = 0; small && i < files->count; i++) {

@@ -91,14 +91,14 @@ ingest_status ig_delta_data_seal(ig_delta_data_file *file, const char *partition
     ig_delta_stats_write(output->layout, stats, file->rows, actions);
     ig_buffer_text(actions, "}}\n");
     ig_parquet_writer_free(file->writer);
-    file->writer = NULL;
+    file->writer = nullptr;
     return ig_buffer_status(actions, err);
 }
 
 static void *take_stream(ig_delta_data_file *file)
 {
     void *stream = file->stream;
-    file->stream = NULL;
+    file->stream = nullptr;
     file->output->streams--;
     return stream;
 }
@@ -115,7 +115,7 @@ void ig_delta_data_release(ig_delta_data_file *file)
 {
     if (file->writer)
         ig_parquet_writer_free(file->writer);
-    file->writer = NULL;
+    file->writer = nullptr;
     if (file->stream)
         file->output->table->storage.vtable->discard(take_stream(file));
     ingest_buffer_free(&file->waiting);

@@ -36,12 +36,11 @@ typedef struct uploads {
     ingest_error why;
 } uploads;
 
-static void upload(void *context, unsigned thread)
+static void upload(void *context, unsigned)
 {
-    (void)thread;
     uploads *work = context;
     for (size_t i; !work->failed && (i = work->next++) < work->files->count;) {
-        ingest_error why = {0};
+        ingest_error why = {};
         why.status = ig_delta_data_publish(work->files->items[i], &why);
         if (why.status != INGEST_OK && !atomic_exchange(&work->failed, true))
             work->why = why;
@@ -62,7 +61,7 @@ static ingest_status publish(ig_delta_lane *lane, ingest_error *err)
 static ingest_status close_file(ig_delta_lane *lane, partition *home, ingest_error *err)
 {
     ig_delta_data_file *file = home->file;
-    home->file = NULL;
+    home->file = nullptr;
     lane->held -= ig_delta_data_memory(file);
     IG_TRY(ig_delta_data_seal(file, home->values, &lane->actions, err));
     lane->held += ig_delta_data_memory(file);
@@ -105,7 +104,7 @@ static ingest_status open_file(ig_delta_lane *lane, partition *home, ingest_erro
     ig_uuid(id);
     const char *location = ig_arena_format(&lane->arena, "%s/%spart-%s" IG_DELTA_OWN_SUFFIX,
                                            lane->output->table->root, home->folder, id);
-    ig_delta_data_file *file = location ? ig_arena_alloc(&lane->arena, sizeof *file) : NULL;
+    ig_delta_data_file *file = location ? ig_arena_alloc(&lane->arena, sizeof *file) : nullptr;
     if (!file || !ig_list_add(&lane->files, &lane->arena, file))
         return ig_no_memory(err);
     *file = (ig_delta_data_file){.output = lane->output, .location = location};
@@ -179,8 +178,8 @@ static ingest_status spill(ig_delta_lane *lane, ingest_error *err)
 static ingest_status add_partition(ig_delta_lane *lane, const ingest_batch *batch, size_t row,
                                    partition **out, ingest_error *err)
 {
-    ingest_buffer folder = {0};
-    ingest_buffer values = {0};
+    ingest_buffer folder = {};
+    ingest_buffer values = {};
     ingest_status status =
         ig_delta_partition_describe(lane->output->layout, batch, row, &folder, &values, err);
     partition described = {.folder = ig_arena_copy(&lane->arena, folder.data, folder.size),

@@ -74,7 +74,7 @@ static ingest_status find_source(ig_delta_layout *layout, const char *name, ig_d
 {
     ig_delta_shape *shape = &layout->after;
     IG_TRY(ig_delta_shape_find(shape, name, field, err));
-    const char *wanted = *field ? NULL : ig_name_fold_given(&shape->arena, name);
+    const char *wanted = *field ? nullptr : ig_name_fold_given(&shape->arena, name);
     for (size_t i = 0; wanted && !*field && i < shape->fields.count; i++) {
         ig_delta_field *other = shape->fields.items[i];
         const char *folded = ig_name_fold_given(&shape->arena, other->column.name);
@@ -82,7 +82,7 @@ static ingest_status find_source(ig_delta_layout *layout, const char *name, ig_d
             *field = other;
     }
     if (*field && (*field)->day_of)
-        *field = NULL;
+        *field = nullptr;
     return ig_arena_status(&shape->arena, err);
 }
 
@@ -100,7 +100,7 @@ static ingest_status add_day(ig_delta_shape *after, const ig_delta_field *old,
                                : ig_arena_format(&after->arena, "%s_day_%u", source, attempt);
         ig_delta_field *taken;
         IG_TRY(name ? ig_delta_shape_find(after, name, &taken, err) : ig_no_memory(err));
-        day.column.name = taken ? NULL : name;
+        day.column.name = taken ? nullptr : name;
     }
     IG_TRY(ig_delta_shape_add(after, day, err));
     *field = after->fields.items[after->fields.count - 1];
@@ -118,7 +118,7 @@ static ingest_status add_partition(ig_delta_layout *layout, ig_delta_field *fiel
         if (strcmp(source_name(layout->partitions[i].field), field->column.name) == 0)
             return ingest_fail(err, INGEST_ERR_CONFIG, "partition_by names \"%s\" twice",
                                field->column.name);
-    const ig_delta_field *old = NULL;
+    const ig_delta_field *old = nullptr;
     for (size_t i = 0; i < layout->before.partitions.count; i++)
         if (strcmp(source_name(layout->before.partitions.items[i]), field->column.name) == 0)
             old = layout->before.partitions.items[i];
@@ -140,8 +140,8 @@ static void list_sources(const ig_list *partitions, ingest_buffer *out)
 
 static ingest_status compare_partitions(ig_delta_layout *layout, ingest_error *err)
 {
-    ingest_buffer was = {0};
-    ingest_buffer wanted = {0};
+    ingest_buffer was = {};
+    ingest_buffer wanted = {};
     list_sources(&layout->before.partitions, &was);
     list_sources(&layout->after.partitions, &wanted);
     layout->after.arena.failed |= was.failed || wanted.failed;
@@ -232,7 +232,7 @@ ingest_status ig_delta_layout_plan(ig_delta_layout *layout, const ig_delta_snaps
     IG_TRY(place_partitions(layout, partition_by, err));
     if (snapshot->version == IG_DELTA_NONE) {
         layout->changes_metadata = true;
-        layout->needs_rewrite = NULL;
+        layout->needs_rewrite = nullptr;
     }
     return place_stored(layout, snapshot, err);
 }

@@ -25,7 +25,7 @@ ingest_status ig_delta_live_files(ig_delta_snapshot *snapshot, ig_arena *arena, 
 
 bool ig_delta_has_deletions(const ig_delta_live_file *file)
 {
-    return ig_json_get_text(ig_json_get(file->add, "deletionVector"), "pathOrInlineDv") != NULL;
+    return ig_json_get_text(ig_json_get(file->add, "deletionVector"), "pathOrInlineDv") != nullptr;
 }
 
 bool ig_delta_may_hold_other(const ig_delta_live_file *file, const ig_delta_shape *shape)
@@ -41,13 +41,13 @@ static ingest_status close_with(ig_delta_rows *rows, ingest_status status, inges
     for (size_t i = rows->stored_count; i < rows->schema.count; i++)
         ig_column_free(&rows->constants[i - rows->stored_count]);
     ig_arena_free(&rows->arena);
-    *rows = (ig_delta_rows){0};
+    *rows = (ig_delta_rows){};
     return status;
 }
 
 void ig_delta_rows_close(ig_delta_rows *rows)
 {
-    close_with(rows, INGEST_OK, NULL);
+    close_with(rows, INGEST_OK, nullptr);
 }
 
 static bool is_wanted(const ig_delta_field *field, const char *only_column)
@@ -62,7 +62,7 @@ static ingest_status match_stored(ig_delta_rows *rows, const ig_delta_shape *sha
 {
     const ingest_schema *stored = ig_parquet_schema(rows->source.reader);
     /* No column has an empty name, so until one is found this reads only the count of rows. */
-    rows->only_stored = only_column ? "" : NULL;
+    rows->only_stored = only_column ? "" : nullptr;
     for (size_t i = 0; i < stored->count; i++) {
         ig_delta_field *field;
         IG_TRY(ig_delta_shape_find(shape, stored->columns[i].name, &field, err));
@@ -74,7 +74,7 @@ static ingest_status match_stored(ig_delta_rows *rows, const ig_delta_shape *sha
                                field->column.name);
         if (only_column && rows->stored_count)
             break;
-        rows->only_stored = only_column ? stored->columns[i].name : NULL;
+        rows->only_stored = only_column ? stored->columns[i].name : nullptr;
         rows->stored_from[rows->stored_count] = only_column ? 0 : i;
         columns[rows->stored_count] = stored->columns[i];
         columns[rows->stored_count].name = field->column.name;
@@ -140,8 +140,8 @@ static ingest_status arrange(ig_delta_rows *rows, const ingest_batch *stored, in
 
 ingest_status ig_delta_rows_next(ig_delta_rows *rows, const ingest_batch **batch, ingest_error *err)
 {
-    const ingest_batch *stored = NULL;
-    *batch = NULL;
+    const ingest_batch *stored = nullptr;
+    *batch = nullptr;
     ingest_status status = ig_parquet_next(rows->source.reader, rows->only_stored, &stored, err);
     if (status == INGEST_OK && stored)
         status = arrange(rows, stored, err);

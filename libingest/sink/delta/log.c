@@ -30,7 +30,7 @@ static bool take_number(const char **at, size_t digits, int64_t *value)
 {
     if (strspn(*at, "0123456789") != digits || (*at)[digits] != '.')
         return false;
-    *value = strtoll(*at, NULL, 10);
+    *value = strtoll(*at, nullptr, 10);
     *at += digits + 1;
     return *value < INT64_MAX / 2;
 }
@@ -88,8 +88,9 @@ ingest_status ig_delta_list_log(const ig_delta_table *table, int64_t after, unsi
     *listing = (ig_delta_listing){.newest = IG_DELTA_NONE};
     char last[32];
     snprintf(last, sizeof last, VERSION "~", after);
-    ingest_status status = table->storage.vtable->list(
-        table->storage.self, table->log, after < 0 ? NULL : last, flags, note_file, listing, err);
+    ingest_status status =
+        table->storage.vtable->list(table->storage.self, table->log, after < 0 ? nullptr : last,
+                                    flags, note_file, listing, err);
     if (listing->files.count)
         qsort(listing->files.items, listing->files.count, sizeof(void *), by_version);
     return status == INGEST_ERR_NOT_FOUND ? INGEST_OK : status;
@@ -125,7 +126,7 @@ ingest_status ig_delta_clean_log(const ig_delta_table *table, int64_t time, int6
         if (file->version >= first_kept)
             break;
         const char *path = ig_arena_join(&listing.arena, table->log, file->name);
-        status = path ? table->storage.vtable->remove(table->storage.self, path, NULL, err)
+        status = path ? table->storage.vtable->remove(table->storage.self, path, nullptr, err)
                       : ig_no_memory(err);
         *deleted += status == INGEST_OK;
     }

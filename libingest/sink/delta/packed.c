@@ -133,5 +133,5 @@ void ig_delta_packer_free(ig_delta_packer *packer)
     for (size_t i = 0; i < packer->count; i++)
         ingest_buffer_free(&packer->columns[i].text);
     ig_arena_free(&packer->arena);
-    *packer = (ig_delta_packer){0};
+    *packer = (ig_delta_packer){};
 }

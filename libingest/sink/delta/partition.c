@@ -61,7 +61,7 @@ static const char *value_text(const ig_delta_partition_column *column, const ing
                               size_t row, char scratch[INGEST_TEXT_SIZE], size_t *size)
 {
     if (is_null(column, batch, row))
-        return NULL;
+        return nullptr;
     if (column->field->day_of) {
         *size = ig_format_date(day_at(column, batch, row), scratch);
         return scratch;
@@ -95,7 +95,7 @@ static const char *objection(const ingest_column *column, const char *text, size
         return "a text with a NUL in it";
     if (column->type == INGEST_DECIMAL && *text == '-')
         return "a negative decimal, which makes the table unreadable for some engines";
-    return NULL;
+    return nullptr;
 }
 
 ingest_status ig_delta_partition_describe(const ig_delta_layout *layout, const ingest_batch *batch,
@@ -121,7 +121,7 @@ ingest_status ig_delta_partition_describe(const ig_delta_layout *layout, const i
             ig_buffer_text(folder, NULL_FOLDER);
             ig_buffer_text(values, "null");
         }
-        const char *why = text ? objection(column, text, size) : NULL;
+        const char *why = text ? objection(column, text, size) : nullptr;
         if (folder->size - start > LONGEST_FOLDER_NAME)
             why = "a value too long for a folder's name";
         if (why)

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* Longer than any table lives, and short enough to subtract from a time. */
-#define FOR_EVER (100000 * IG_DAY)
+constexpr int64_t FOR_EVER = 100000 * IG_DAY;
 
 /* Those that constrain a writer pass while they are listed but unused; see the checks below. */
 static const char *const known_features[] = {
@@ -29,7 +29,7 @@ static const struct {
 static const cJSON *configuration(const ig_delta_snapshot *snapshot)
 {
     const cJSON *properties = ig_json_get(ig_delta_metadata(snapshot), "configuration");
-    return cJSON_IsObject(properties) ? properties : NULL;
+    return cJSON_IsObject(properties) ? properties : nullptr;
 }
 
 const char *ig_delta_property(const ig_delta_snapshot *snapshot, const char *name)
@@ -47,7 +47,7 @@ int64_t ig_delta_property_int(const ig_delta_snapshot *snapshot, const char *nam
                               int64_t otherwise)
 {
     const char *text = ig_delta_property(snapshot, name);
-    return text ? strtoll(text, NULL, 10) : otherwise;
+    return text ? strtoll(text, nullptr, 10) : otherwise;
 }
 
 /* Such as "interval 1 week 2 days". What cannot be read must not cause a deletion. */
@@ -155,7 +155,7 @@ static const char *demand_of(const cJSON *item)
         if (nested)
             return nested;
     }
-    return NULL;
+    return nullptr;
 }
 
 ingest_status ig_delta_check_writing(const ig_delta_snapshot *snapshot, const cJSON *fields,
@@ -178,7 +178,7 @@ ingest_status ig_delta_check_writing(const ig_delta_snapshot *snapshot, const cJ
 
 ingest_status ig_delta_check_removing(const ig_delta_snapshot *snapshot, ingest_error *err)
 {
-    const char *reason = NULL;
+    const char *reason = nullptr;
     if (ig_delta_property_is(snapshot, "delta.appendOnly", "true"))
         reason = "it is append-only (delta.appendOnly)";
     else if (ig_delta_property_is(snapshot, "delta.enableChangeDataFeed", "true"))

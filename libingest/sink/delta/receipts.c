@@ -31,7 +31,7 @@ bool ig_delta_is_receipt(const char *name)
 static ingest_status check_same(const ig_delta_table *table, const char *path,
                                 const ingest_buffer *ours, ingest_error *err)
 {
-    ingest_buffer found = {0};
+    ingest_buffer found = {};
     ingest_status status = ig_file_read(&table->storage, path, &found, err);
     if (status == INGEST_ERR_NOT_FOUND ||
         (status == INGEST_OK &&
@@ -45,7 +45,7 @@ ingest_status ig_delta_receipt_write(const ig_delta_table *table, const char *pa
                                      const ingest_receipt *receipt, bool *created,
                                      ingest_error *err)
 {
-    ingest_buffer file = {0};
+    ingest_buffer file = {};
     ig_buffer_format(&file, MAGIC "%d %" PRId64 " %zu\n", FORMAT, receipt->previous, receipt->size);
     ig_buffer_add(&file, receipt->text, receipt->size);
     ingest_status status = ig_buffer_status(&file, err);
@@ -87,9 +87,9 @@ static ingest_status parse_header(const char *file, const char *path, header *ou
 ingest_status ig_delta_receipt_read(const ig_delta_table *table, int64_t id, ingest_buffer *text,
                                     ingest_error *err)
 {
-    ig_arena arena = {0};
-    ingest_buffer file = {0};
-    header parts = {0};
+    ig_arena arena = {};
+    ingest_buffer file = {};
+    header parts = {};
     const char *path = ig_delta_receipt_path(table, &arena, id);
     ingest_status status =
         path ? ig_file_read(&table->storage, path, &file, err) : ig_no_memory(err);
@@ -110,14 +110,14 @@ ingest_status ig_delta_receipt_previous(const ig_delta_table *table, const char 
                                         int64_t *previous, ingest_error *err)
 {
     const ingest_storage_vtable *storage = table->storage.vtable;
-    char start[LONGEST_HEADER + 1] = {0};
+    char start[LONGEST_HEADER + 1] = {};
     void *reader;
     size_t got;
-    IG_TRY(storage->open(table->storage.self, path, NULL, 0, &reader, err));
+    IG_TRY(storage->open(table->storage.self, path, nullptr, 0, &reader, err));
     ingest_status status = storage->read(reader, 0, start, LONGEST_HEADER, &got, err);
-    ingest_status closed = storage->close(reader, status == INGEST_OK ? err : NULL);
+    ingest_status closed = storage->close(reader, status == INGEST_OK ? err : nullptr);
     IG_TRY(status == INGEST_OK ? closed : status);
-    header parts = {0};
+    header parts = {};
     IG_TRY(parse_header(start, path, &parts, err));
     *previous = parts.previous;
     return INGEST_OK;

@@ -17,14 +17,14 @@ static ingest_status read_copy(ig_delta_relay *relay, held_batch **out, ingest_e
     IG_TRY(relay->read(relay->self, &batch, err));
     if (!batch)
         return INGEST_OK;
-    ig_arena arena = {0};
+    ig_arena arena = {};
     batch = ig_batch_copy(&arena, batch);
-    *out = batch ? ig_arena_alloc(&arena, sizeof **out) : NULL;
+    *out = batch ? ig_arena_alloc(&arena, sizeof **out) : nullptr;
     if (!*out) {
         ig_arena_free(&arena);
         return ig_no_memory(err);
     }
-    **out = (held_batch){arena, batch, NULL};
+    **out = (held_batch){arena, batch, nullptr};
     return INGEST_OK;
 }
 
@@ -32,7 +32,7 @@ static void *read_ahead(void *context)
 {
     ig_delta_relay *relay = context;
     for (bool ended = false; !ended;) {
-        held_batch *held = NULL;
+        held_batch *held = nullptr;
         ingest_status status = read_copy(relay, &held, &relay->why);
         pthread_mutex_lock(&relay->lock);
         relay->status = status;
@@ -48,7 +48,7 @@ static void *read_ahead(void *context)
         ended = relay->ended;
         pthread_mutex_unlock(&relay->lock);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void give_first(ig_delta_relay *relay)
@@ -62,15 +62,15 @@ static void free_given(ig_delta_relay *relay)
 {
     if (relay->given)
         ig_arena_free(&relay->given->arena);
-    relay->given = NULL;
+    relay->given = nullptr;
 }
 
 ingest_status ig_delta_relay_next(ig_delta_relay *relay, atomic_int *spare_threads,
                                   const ingest_batch **batch, ingest_error *err)
 {
     if (!relay->task.started && atomic_load(spare_threads) > 0) {
-        pthread_mutex_init(&relay->lock, NULL);
-        pthread_cond_init(&relay->changed, NULL);
+        pthread_mutex_init(&relay->lock, nullptr);
+        pthread_cond_init(&relay->changed, nullptr);
         ig_task_start(&relay->task, spare_threads, read_ahead, relay);
     }
     if (!relay->task.started)
@@ -83,7 +83,7 @@ ingest_status ig_delta_relay_next(ig_delta_relay *relay, atomic_int *spare_threa
         give_first(relay);
     pthread_cond_signal(&relay->changed);
     pthread_mutex_unlock(&relay->lock);
-    *batch = relay->given ? relay->given->batch : NULL;
+    *batch = relay->given ? relay->given->batch : nullptr;
     return !*batch && relay->status ? ingest_fail(err, relay->status, "%s", relay->why.message)
                                     : INGEST_OK;
 }

@@ -73,7 +73,7 @@ static ingest_status check_file(const ig_delta_scan *scan, const ig_delta_live_f
 static ingest_status keep(ig_delta_scan *scan, ig_delta_live_file *file, ingest_error *err)
 {
     file->key = ig_arena_text(&scan->arena, file->key);
-    file->add = file->key ? cJSON_Duplicate(file->add, true) : NULL;
+    file->add = file->key ? cJSON_Duplicate(file->add, true) : nullptr;
     if (file->add && ig_list_add(&scan->files, &scan->arena, file))
         return INGEST_OK;
     cJSON_Delete(file->add);
@@ -97,9 +97,9 @@ static int by_group_and_age(const void *left, const void *right)
 ingest_status ig_delta_scan_start(ig_delta_scan *scan, ig_delta_snapshot *snapshot,
                                   const ingest_selection *selection, bool taking, ingest_error *err)
 {
-    ig_list live = {0};
+    ig_list live = {};
     scan->table = snapshot->table;
-    scan->only_column = taking ? NULL : ig_arena_text(&scan->arena, selection->only_column);
+    scan->only_column = taking ? nullptr : ig_arena_text(&scan->arena, selection->only_column);
     IG_TRY(ig_arena_status(&scan->arena, err));
     IG_TRY(ig_delta_live_files(snapshot, &scan->arena, &live, err));
     IG_TRY(ig_delta_shape_read(&scan->shape, snapshot, err));
@@ -145,7 +145,7 @@ static ingest_status read_batch(void *lane, const ingest_batch **batch, ingest_e
 {
     struct ig_delta_scan_lane *own = lane;
     ig_delta_scan *scan = own->scan;
-    for (*batch = NULL; !*batch;) {
+    for (*batch = nullptr; !*batch;) {
         if (!own->rows.file) {
             if (own->next == own->end && !claim(scan, own))
                 break;
@@ -182,5 +182,5 @@ void ig_delta_scan_end(ig_delta_scan *scan)
         cJSON_Delete(((ig_delta_live_file *)scan->files.items[i])->add);
     ig_delta_shape_free(&scan->shape);
     ig_arena_free(&scan->arena);
-    *scan = (ig_delta_scan){0};
+    *scan = (ig_delta_scan){};
 }

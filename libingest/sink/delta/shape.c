@@ -57,21 +57,21 @@ static void lower_case(ingest_buffer *out, const char *name)
 ingest_status ig_delta_shape_find(const ig_delta_shape *shape, const char *name,
                                   ig_delta_field **field, ingest_error *err)
 {
-    ingest_buffer key = {0};
+    ingest_buffer key = {};
     lower_case(&key, name);
     ingest_status status = ig_buffer_status(&key, err);
-    *field = status == INGEST_OK ? ig_map_get(&shape->by_name, key.data) : NULL;
+    *field = status == INGEST_OK ? ig_map_get(&shape->by_name, key.data) : nullptr;
     ingest_buffer_free(&key);
     return status;
 }
 
 ingest_status ig_delta_shape_add(ig_delta_shape *shape, ig_delta_field field, ingest_error *err)
 {
-    ingest_buffer lower = {0};
+    ingest_buffer lower = {};
     lower_case(&lower, field.column.name);
-    const char *key = lower.failed ? NULL : ig_arena_text(&shape->arena, lower.data);
+    const char *key = lower.failed ? nullptr : ig_arena_text(&shape->arena, lower.data);
     ingest_buffer_free(&lower);
-    const ig_delta_field *twin = key ? ig_map_get(&shape->by_name, key) : NULL;
+    const ig_delta_field *twin = key ? ig_map_get(&shape->by_name, key) : nullptr;
     if (twin)
         return ingest_fail(err, INGEST_ERR_UNSUPPORTED,
                            "a Delta table cannot have both the columns \"%s\" and \"%s\"",
@@ -116,7 +116,7 @@ static ingest_status read_fields(ig_delta_shape *shape, const ig_delta_snapshot 
 static ingest_status hide_day(ig_delta_shape *shape, ig_delta_field *field, ingest_error *err)
 {
     const char *name = ig_json_get_text(ig_json_get(field->json, "metadata"), DAY_OF);
-    ig_delta_field *source = NULL;
+    ig_delta_field *source = nullptr;
     if (name && field->column.type == INGEST_DATE)
         IG_TRY(ig_delta_shape_find(shape, name, &source, err));
     if (source && source->column.type == INGEST_TIMESTAMP)
@@ -130,7 +130,7 @@ static ingest_status read_partitions(ig_delta_shape *shape, const ig_delta_snaps
     const cJSON *names = ig_json_get(ig_delta_metadata(snapshot), "partitionColumns");
     const cJSON *name;
     cJSON_ArrayForEach (name, names) {
-        ig_delta_field *field = NULL;
+        ig_delta_field *field = nullptr;
         if (cJSON_IsString(name))
             IG_TRY(ig_delta_shape_find(shape, name->valuestring, &field, err));
         if (!field || field->partitions)
@@ -195,7 +195,7 @@ static void write_field(const ig_delta_field *field, ingest_buffer *out)
 
 static void write_schema(const ig_delta_shape *shape, ingest_buffer *out)
 {
-    ingest_buffer schema = {0};
+    ingest_buffer schema = {};
     ig_buffer_text(&schema, "{\"type\":\"struct\",\"fields\":[");
     for (size_t i = 0; i < shape->fields.count; i++) {
         ig_json_comma(&schema);
@@ -250,5 +250,5 @@ void ig_delta_shape_free(ig_delta_shape *shape)
     cJSON_Delete(shape->tree);
     ig_map_free(&shape->by_name);
     ig_arena_free(&shape->arena);
-    *shape = (ig_delta_shape){0};
+    *shape = (ig_delta_shape){};
 }

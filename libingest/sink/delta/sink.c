@@ -77,7 +77,7 @@ static ingest_status delta_commit(void *self, const ingest_receipt *receipt, ing
     delta_sink *sink = self;
     ig_delta_transaction *txn = sink->txn;
     bool merged = !txn->output.data_change;
-    sink->txn = NULL;
+    sink->txn = nullptr;
     sink->seen_absent = false;
     IG_TRY(ig_delta_commit(txn, receipt, err));
     ig_delta_keep_up(&sink->snapshot, merged);
@@ -89,7 +89,7 @@ static void delta_abort(void *self)
     delta_sink *sink = self;
     if (sink->txn)
         ig_delta_end(sink->txn, true);
-    sink->txn = NULL;
+    sink->txn = nullptr;
 }
 
 static void delta_destroy(void *self)
@@ -172,8 +172,8 @@ ingest_status ig_delta_sink(const ingest_sink_options *options, const ingest_sto
     while (size > 1 && options->path[size - 1] == '/')
         size--;
     const char *root = ig_arena_copy(&sink->arena, options->path, size);
-    sink->table = (ig_delta_table){*storage, root,
-                                   root ? ig_arena_join(&sink->arena, root, IG_DELTA_LOG) : NULL};
+    sink->table = (ig_delta_table){
+        *storage, root, root ? ig_arena_join(&sink->arena, root, IG_DELTA_LOG) : nullptr};
     for (const char *const *name = options->partition_by; name && *name; name++)
         ig_list_add(&sink->partition_by, &sink->arena, ig_arena_text(&sink->arena, *name));
     sink->snapshot.table = &sink->table;

@@ -40,7 +40,7 @@ void ig_delta_forget(ig_delta_snapshot *snapshot)
                                     .reshaped_at = IG_DELTA_NONE,
                                     .rewritten_at = IG_DELTA_NONE,
                                     .checkpoint.version = IG_DELTA_NONE};
-    snapshot->anchor = NULL; /* clang-tidy 14 does not follow the literal */
+    snapshot->anchor = nullptr; /* clang-tidy 14 does not follow the literal */
     free(anchor);
 }
 
@@ -89,7 +89,7 @@ static ingest_status put_file(void *context, const char *kind, cJSON *body, inge
     if (!path)
         return lacks(snapshot, kind, "path", body, err);
     /* Engines escape the same path differently, so the key is what it points at. */
-    ig_arena arena = {0};
+    ig_arena arena = {};
     const char *key = ig_delta_locate(snapshot->table, &arena, path);
     const cJSON *deleted = ig_json_get(body, "deletionVector");
     const char *vector = ig_json_get_text(deleted, "pathOrInlineDv");
@@ -130,7 +130,7 @@ static ingest_status put_action(void *context, const char *kind, cJSON *body, in
         if (!name)
             return lacks(snapshot, kind, member, body, err);
     }
-    ig_arena arena = {0};
+    ig_arena arena = {};
     const char *key = ig_arena_format(&arena, "%s %s", kind, name);
     ingest_status status = ig_delta_actions_put(&snapshot->state, key, kind, body, err);
     ig_arena_free(&arena);
@@ -161,10 +161,10 @@ static ingest_status replay(ig_delta_snapshot *snapshot, const ingest_buffer *te
 /* Replay commits until one is missing. */
 static ingest_status read_on(ig_delta_snapshot *snapshot, ingest_error *err)
 {
-    ingest_buffer text = {0};
+    ingest_buffer text = {};
     ingest_status status = INGEST_OK;
     while (status == INGEST_OK) {
-        ig_arena arena = {0};
+        ig_arena arena = {};
         const char *path = ig_delta_commit_path(snapshot->table, &arena, snapshot->version + 1);
         ig_buffer_clear(&text);
         status =
@@ -190,7 +190,7 @@ static ingest_status anchor_at(ig_delta_snapshot *snapshot, const char *path, in
 
 static ingest_status set_anchor(ig_delta_snapshot *snapshot, ingest_error *err)
 {
-    ig_arena arena = {0};
+    ig_arena arena = {};
     const ig_delta_table *table = snapshot->table;
     ingest_status status =
         anchor_at(snapshot, ig_delta_commit_path(table, &arena, snapshot->version), err);

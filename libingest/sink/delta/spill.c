@@ -77,10 +77,10 @@ static ingest_status turn_to_reading(ig_delta_spill *spill, ingest_error *err)
     const ingest_storage *storage = &spill->table->storage;
     IG_TRY(write_out(spill, err));
     void *handle = spill->writer;
-    spill->writer = NULL;
+    spill->writer = nullptr;
     spill->published = true;
     IG_TRY(storage->vtable->finish(handle, err));
-    IG_TRY(storage->vtable->open(storage->self, spill->location, NULL, 0, &handle, err));
+    IG_TRY(storage->vtable->open(storage->self, spill->location, nullptr, 0, &handle, err));
     spill->reader = handle;
     return INGEST_OK;
 }
@@ -144,10 +144,10 @@ void ig_delta_spill_clear(ig_delta_spill *spill)
     if (spill->writer)
         storage->vtable->discard(spill->writer);
     if (spill->reader)
-        storage->vtable->close(spill->reader, NULL);
+        storage->vtable->close(spill->reader, nullptr);
     /* What cannot be deleted now is left to vacuum. */
     if (spill->published)
-        storage->vtable->remove(storage->self, spill->location, NULL, NULL);
+        storage->vtable->remove(storage->self, spill->location, nullptr, nullptr);
     ingest_buffer_free(&spill->unwritten);
     ingest_buffer_free(&spill->window);
     ig_arena_free(&spill->arena);

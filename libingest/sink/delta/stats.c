@@ -120,7 +120,7 @@ static void write_load_tags(const ig_delta_layout *layout, const ig_parquet_stat
 void ig_delta_stats_write(const ig_delta_layout *layout, const ig_parquet_stats *columns,
                           int64_t rows, ingest_buffer *out)
 {
-    ingest_buffer stats = {0};
+    ingest_buffer stats = {};
     ig_buffer_char(&stats, '{');
     ig_json_int(&stats, "numRecords", rows);
     size_t without_bounds = stats.size;
@@ -153,9 +153,9 @@ ingest_status ig_delta_load_bounds(const cJSON *add, int64_t *first, int64_t *la
                                    ingest_error *err)
 {
     const char *text = ig_json_get_text(add, "stats");
-    cJSON *stats = NULL;
+    cJSON *stats = nullptr;
     /* Statistics are optional, so ones that do not parse count as none. */
-    if (text && ig_delta_parse(text, strlen(text), "", &stats, NULL) == INGEST_ERR_MEMORY)
+    if (text && ig_delta_parse(text, strlen(text), "", &stats, nullptr) == INGEST_ERR_MEMORY)
         return ig_no_memory(err);
     const cJSON *tags = ig_json_get(add, "tags");
     *first = int_or(ig_json_get(stats, "minValues"), INGEST_LOAD_ID,

@@ -26,7 +26,7 @@ static void unescape(char *text)
     char *out = text;
     for (; *text; text++) {
         if (*text == '%' && text[1] && strchr(hex, text[1]) && text[2] && strchr(hex, text[2])) {
-            *out++ = (char)strtol((char[]){text[1], text[2], '\0'}, NULL, 16);
+            *out++ = (char)strtol((char[]){text[1], text[2], '\0'}, nullptr, 16);
             text += 2;
         } else {
             *out++ = *text;
@@ -51,7 +51,7 @@ ingest_status ig_delta_source_open(ig_delta_source *source, const ig_delta_table
 {
     const ingest_storage *storage = source->storage = &table->storage;
     void *stream;
-    IG_TRY(storage->vtable->open(storage->self, location, NULL, 0, &stream, err));
+    IG_TRY(storage->vtable->open(storage->self, location, nullptr, 0, &stream, err));
     source->stream = stream;
     ig_input input = {storage->vtable->read, stream, size};
     if (size <= SMALL_FILE) {
@@ -77,8 +77,8 @@ ingest_status ig_delta_source_close(ig_delta_source *source, const char *locatio
     if (source->stream && status == INGEST_OK)
         status = source->storage->vtable->close(source->stream, err);
     else if (source->stream)
-        source->storage->vtable->close(source->stream, NULL);
+        source->storage->vtable->close(source->stream, nullptr);
     ingest_buffer_free(&source->bytes);
-    *source = (ig_delta_source){0};
+    *source = (ig_delta_source){};
     return status;
 }

@@ -16,10 +16,10 @@ static ingest_status take_if_unused(ig_delta_transaction *txn, ingest_error *err
 {
     if (!txn->layout.needs_rewrite || !ig_delta_only_lineage(&txn->layout.before.visible))
         return INGEST_OK;
-    ig_list files = {0};
+    ig_list files = {};
     IG_TRY(ig_delta_live_files(txn->snapshot, &txn->layout.after.arena, &files, err));
     if (!files.count)
-        txn->layout.needs_rewrite = NULL;
+        txn->layout.needs_rewrite = nullptr;
     txn->took = !files.count;
     txn->taken = INGEST_SELECT_ALL;
     return INGEST_OK;
@@ -93,7 +93,7 @@ ingest_status ig_delta_take(ig_delta_transaction *txn, const ingest_selection *s
     txn->taken = selection->what;
     txn->output.data_change = !merging;
     if (selection->what == INGEST_SELECT_ALL)
-        txn->layout.needs_rewrite = NULL;
+        txn->layout.needs_rewrite = nullptr;
     ingest_status status = ig_delta_scan_start(&txn->scan, txn->snapshot, selection, true, err);
     if (status == INGEST_OK && !merging && txn->scan.files.count)
         status = ig_delta_check_removing(txn->snapshot, err);
@@ -152,7 +152,7 @@ void ig_delta_end(ig_delta_transaction *txn, bool drop)
             const ig_delta_data_file *file = files->items[j];
             /* What cannot be deleted now is left to vacuum. */
             if (file->may_exist)
-                storage->vtable->remove(storage->self, file->location, NULL, NULL);
+                storage->vtable->remove(storage->self, file->location, nullptr, nullptr);
         }
         ig_delta_lane_free(&txn->lanes[i]);
     }

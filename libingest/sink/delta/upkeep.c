@@ -38,8 +38,8 @@ static bool is_checkpoint_due(const ig_delta_snapshot *snapshot, bool merged)
 
 static ingest_status judge_files(ig_delta_snapshot *snapshot, bool *fragmented, ingest_error *err)
 {
-    ig_delta_shape shape = {0};
-    ig_list files = {0};
+    ig_delta_shape shape = {};
+    ig_list files = {};
     ingest_status status = ig_delta_live_files(snapshot, &shape.arena, &files, err);
     if (status == INGEST_OK)
         status = ig_delta_shape_read(&shape, snapshot, err);
@@ -56,16 +56,16 @@ static ingest_status checkpoint_and_clean(ig_delta_snapshot *snapshot)
     int64_t version = snapshot->version;
     bool clean = version / CLEANING_INTERVAL > snapshot->checkpoint.version / CLEANING_INTERVAL;
     bool fragmented;
-    IG_TRY(ig_delta_load_files(snapshot, IG_DELTA_ADDS | IG_DELTA_REMOVES, NULL));
+    IG_TRY(ig_delta_load_files(snapshot, IG_DELTA_ADDS | IG_DELTA_REMOVES, nullptr));
     /* Only the version just committed is known to be of a protocol that can be checkpointed. */
     if (snapshot->version != version)
         return INGEST_ERR_CHANGED;
-    IG_TRY(judge_files(snapshot, &fragmented, NULL));
+    IG_TRY(judge_files(snapshot, &fragmented, nullptr));
     IG_TRY(ig_delta_save_snapshot(snapshot, now - ig_delta_file_retention(snapshot), fragmented,
-                                  NULL));
+                                  nullptr));
     int64_t deleted = 0;
     return clean ? ig_delta_clean_log(snapshot->table, now - ig_delta_log_retention(snapshot),
-                                      &deleted, NULL)
+                                      &deleted, nullptr)
                  : INGEST_OK;
 }
 

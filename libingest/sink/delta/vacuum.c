@@ -67,7 +67,7 @@ static ingest_status note_tombstone(void *context, const char *kind, cJSON *body
 static ingest_status note_old_tombstones(sweep *self, ingest_error *err)
 {
     ig_delta_listing listing;
-    ingest_buffer text = {0};
+    ingest_buffer text = {};
     ingest_status status = ig_delta_list_log(self->table, IG_DELTA_NONE, 0, &listing, err);
     for (size_t i = 0; status == INGEST_OK && i < listing.files.count; i++) {
         const ig_delta_log_file *file = listing.files.items[i];
@@ -117,7 +117,7 @@ static bool is_garbage(const sweep *self, const found_file *file)
 
 static ingest_status check_allowed(const ig_delta_snapshot *snapshot, ingest_error *err)
 {
-    ig_delta_shape shape = {0};
+    ig_delta_shape shape = {};
     ingest_status status = ig_delta_shape_read(&shape, snapshot, err);
     if (status == INGEST_OK)
         status = ig_delta_check_writing(snapshot, ig_json_get(shape.tree, "fields"), err);
@@ -147,7 +147,7 @@ static ingest_status run(sweep *self, int64_t retain_seconds, int64_t *deleted, 
     const ingest_storage *storage = &self->table->storage;
     int64_t now = ig_now();
     /* The log is read after the listing, so that it accounts for every commit before that. */
-    ingest_status status = storage->vtable->list(storage->self, self->table->root, NULL,
+    ingest_status status = storage->vtable->list(storage->self, self->table->root, nullptr,
                                                  INGEST_LIST_RECURSIVE, note_found, self, err);
     IG_TRY(status == INGEST_ERR_NOT_FOUND ? INGEST_OK : status);
     IG_TRY(ig_delta_refresh(self->snapshot, true, err));
@@ -158,7 +158,7 @@ static ingest_status run(sweep *self, int64_t retain_seconds, int64_t *deleted, 
     for (size_t i = 0; i < self->found.count; i++) {
         const found_file *file = self->found.items[i];
         if (is_garbage(self, file)) {
-            IG_TRY(storage->vtable->remove(storage->self, file->location, NULL, err));
+            IG_TRY(storage->vtable->remove(storage->self, file->location, nullptr, err));
             ++*deleted;
         }
     }

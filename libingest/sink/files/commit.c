@@ -13,7 +13,7 @@ static ingest_status digest_file(const ingest_storage *storage, const char *loca
                                  char out[IG_SHA256_SIZE], ingest_error *err)
 {
     void *reader;
-    IG_TRY(storage->vtable->open(storage->self, location, NULL, 0, &reader, err));
+    IG_TRY(storage->vtable->open(storage->self, location, nullptr, 0, &reader, err));
     ig_digest digest;
     ig_digest_start(&digest);
     ingest_status status = INGEST_OK;
@@ -24,7 +24,7 @@ static ingest_status digest_file(const ingest_storage *storage, const char *loca
         ig_digest_add(&digest, chunk, status == INGEST_OK ? got : 0);
     }
     ig_digest_finish(&digest, out);
-    ingest_status closed = storage->vtable->close(reader, status == INGEST_OK ? err : NULL);
+    ingest_status closed = storage->vtable->close(reader, status == INGEST_OK ? err : nullptr);
     return status == INGEST_OK ? closed : status;
 }
 
@@ -64,7 +64,7 @@ static ingest_status find_stamp(ig_files *sink, const char *path, const char **s
         return ig_no_memory(err);
     ingest_entry entry;
     ingest_status status = sink->storage.vtable->stat(sink->storage.self, location, &entry, err);
-    *stamp = status == INGEST_OK ? stamp_of(&entry, &sink->work) : NULL;
+    *stamp = status == INGEST_OK ? stamp_of(&entry, &sink->work) : nullptr;
     return status == INGEST_OK || status == INGEST_ERR_NOT_FOUND ? ig_arena_status(&sink->work, err)
                                                                  : status;
 }
@@ -83,7 +83,7 @@ static const char *candidate(ig_arena *arena, const ig_data_file *file, size_t a
         ig_utf8_cut(name, (size_t)(extension - name), LONGEST_NAME - 3 * LONGEST_EXTENSION);
     return number ? ig_arena_format(arena, "%.*s-%lld%s%s", (int)(name - file->path + stem),
                                     file->path, (long long)file->load_id, number, extension)
-                  : NULL;
+                  : nullptr;
 }
 
 /*
@@ -98,7 +98,7 @@ static ingest_status succeed(ig_files *sink, ig_data_file *old, ig_data_file *fi
         IG_TRY(compare_files(&sink->storage, ig_files_at(sink, &sink->work, old->path),
                              ig_files_at(sink, &sink->work, file->staged), &same, err));
     if (same)
-        old->stamp = file->staged = NULL;
+        old->stamp = file->staged = nullptr;
     return INGEST_OK;
 }
 
@@ -110,7 +110,7 @@ static ingest_status place(ig_files *sink, ig_data_file *file, ig_map *paths, in
         if (!path)
             return ig_no_memory(err);
         ig_data_file *known = ig_map_get(paths, path);
-        const char *occupied = NULL;
+        const char *occupied = nullptr;
         if (!known)
             IG_TRY(find_stamp(sink, path, &occupied, err));
         if (occupied || (known && known->settled))
@@ -230,7 +230,7 @@ static ingest_status check_move(const ingest_storage *storage, const ingest_move
         return INGEST_OK;
     }
     ingest_entry entry;
-    if (storage->vtable->stat(storage->self, move->from, &entry, NULL) == INGEST_ERR_NOT_FOUND)
+    if (storage->vtable->stat(storage->self, move->from, &entry, nullptr) == INGEST_ERR_NOT_FOUND)
         return INGEST_OK;
     return ingest_fail(err, INGEST_ERR_IO, "cannot move %s to %s", move->from, move->to);
 }
@@ -258,12 +258,12 @@ static void sweep_staging(const ig_files *sink, int64_t head, ig_arena *arena)
     const char *folder = ig_files_at(sink, arena, IG_FILES_HIDDEN "/staging");
     sweep stale = {.arena = arena, .head = head};
     if (folder)
-        storage->vtable->list(storage->self, folder, NULL, INGEST_LIST_NAMES_ONLY, note_if_stale,
-                              &stale, NULL);
+        storage->vtable->list(storage->self, folder, nullptr, INGEST_LIST_NAMES_ONLY, note_if_stale,
+                              &stale, nullptr);
     for (size_t i = 0; i < stale.names.count; i++) {
         const char *location = ig_arena_join(arena, folder, stale.names.items[i]);
         if (location)
-            storage->vtable->remove(storage->self, location, NULL, NULL);
+            storage->vtable->remove(storage->self, location, nullptr, nullptr);
     }
 }
 
@@ -276,7 +276,7 @@ static ingest_status finish(ig_files *sink, const chores *todo, ig_arena *arena,
             IG_TRY(status);
     }
     for (size_t i = 0; i < todo->bin_count; i++)
-        IG_TRY(storage->vtable->remove(storage->self, todo->bins[i], NULL, err));
+        IG_TRY(storage->vtable->remove(storage->self, todo->bins[i], nullptr, err));
     IG_TRY(storage->vtable->move(storage->self, todo->moves, todo->move_count, err));
     for (size_t i = 0; i < todo->move_count; i++)
         IG_TRY(check_move(storage, &todo->moves[i], err));
@@ -301,7 +301,7 @@ static ingest_status finish_head(ig_files *sink, ig_arena *arena, ingest_error *
 ingest_status ig_files_recover(void *self, ingest_error *err)
 {
     ig_files *sink = self;
-    ig_arena arena = {0};
+    ig_arena arena = {};
     ingest_status status = sink->unfinished ? finish_head(sink, &arena, err) : INGEST_OK;
     ig_arena_free(&arena);
     return status;
@@ -311,7 +311,7 @@ static ingest_status prepare(ig_files *sink, const ingest_receipt *receipt, chor
                              ingest_error *err)
 {
     IG_TRY(ig_files_close_output(sink, err));
-    ig_map paths = {0};
+    ig_map paths = {};
     ingest_status status = place_all(sink, &paths, err);
     ig_map_free(&paths);
     IG_TRY(status);

@@ -27,10 +27,9 @@ static void add_quoted(ingest_buffer *out, const char *text, size_t size)
         out->size += csv_write(out->data + out->size, most, text, size);
 }
 
-static ingest_status csv_start(ig_file_output *output, const ingest_schema *schema, void **encoder,
+static ingest_status csv_start(ig_file_output *output, const ingest_schema *schema, void **,
                                ingest_error *err)
 {
-    (void)encoder;
     for (size_t i = 0; i < schema->count; i++) {
         add_quoted(&output->pending, schema->columns[i].name, strlen(schema->columns[i].name));
         ig_buffer_char(&output->pending, i + 1 < schema->count ? ',' : '\n');
@@ -38,10 +37,9 @@ static ingest_status csv_start(ig_file_output *output, const ingest_schema *sche
     return ig_buffer_status(&output->pending, err);
 }
 
-static ingest_status csv_encode(void *encoder, ig_file_output *output, const ingest_batch *batch,
+static ingest_status csv_encode(void *, ig_file_output *output, const ingest_batch *batch,
                                 ingest_error *err)
 {
-    (void)encoder;
     for (size_t row = 0; row < batch->rows; row++) {
         for (size_t i = 0; i < batch->schema->count; i++) {
             char scratch[INGEST_TEXT_SIZE];
@@ -86,15 +84,15 @@ static ingest_status add_row(csv_decoder *decoder, ingest_error *err)
         memcpy(&size, at, sizeof size);
         at += sizeof size;
         IG_TRY(ig_column_add_text(&decoder->rows.columns[i], &schema->columns[i],
-                                  size == SIZE_MAX ? NULL : at, size, decoder->input->path, err));
+                                  size == SIZE_MAX ? nullptr : at, size, decoder->input->path,
+                                  err));
         at += size == SIZE_MAX ? 0 : size;
     }
     return INGEST_OK;
 }
 
-static void end_row(int terminator, void *context)
+static void end_row(int, void *context)
 {
-    (void)terminator;
     csv_decoder *decoder = context;
     if (decoder->status == INGEST_OK)
         decoder->status = add_row(decoder, decoder->err);
@@ -137,7 +135,7 @@ static ingest_status csv_decode(void *self, ig_file_input *input, const ingest_b
 {
     csv_decoder *decoder = self;
     IG_TRY(ig_builder_start(&decoder->rows, input->schema, err));
-    for (*batch = NULL; !*batch && !decoder->ended;) {
+    for (*batch = nullptr; !*batch && !decoder->ended;) {
         IG_TRY(parse_chunk(decoder, input, err));
         IG_TRY(ig_builder_rows(&decoder->rows, batch, err));
     }

@@ -13,10 +13,9 @@ typedef struct jsonl_decoder {
     ig_builder rows;
 } jsonl_decoder;
 
-static ingest_status jsonl_encode(void *encoder, ig_file_output *output, const ingest_batch *batch,
+static ingest_status jsonl_encode(void *, ig_file_output *output, const ingest_batch *batch,
                                   ingest_error *err)
 {
-    (void)encoder;
     for (size_t row = 0; row < batch->rows; row++) {
         ingest_batch_json(batch, row, &output->pending);
         IG_TRY(ig_file_output_add(output, "\n", 1, err));
@@ -43,13 +42,13 @@ static ingest_status jsonl_open(ig_file_input *input, void **out, ingest_error *
 
 static ingest_status next_cells(jsonl_decoder *decoder, const ig_cells **cells, ingest_error *err)
 {
-    for (*cells = NULL; !*cells || !(*cells)->rows;) {
+    for (*cells = nullptr; !*cells || !(*cells)->rows;) {
         if (!decoder->has_block && decoder->last_block)
             return INGEST_OK;
         if (!decoder->has_block)
             IG_TRY(ig_reader_next(decoder->reader, decoder->parser, &decoder->last_block, err));
         IG_TRY(ig_parser_next(decoder->parser, cells, err));
-        decoder->has_block = *cells != NULL;
+        decoder->has_block = *cells != nullptr;
     }
     return INGEST_OK;
 }
@@ -68,7 +67,7 @@ static ingest_status jsonl_decode(void *self, ig_file_input *input, const ingest
 {
     jsonl_decoder *decoder = self;
     const ig_cells *cells;
-    *batch = NULL;
+    *batch = nullptr;
     ingest_status status = next_cells(decoder, &cells, err);
     if (status == INGEST_ERR_CONTENT ||
         (status == INGEST_OK && cells && !has_columns(cells, input->schema)))
@@ -81,7 +80,7 @@ static ingest_status jsonl_decode(void *self, ig_file_input *input, const ingest
         for (size_t row = 0; row < cells->rows; row++) {
             ig_cell cell = cells->fields[i].cells[row * cells->stride];
             IG_TRY(ig_column_add_text(&decoder->rows.columns[i], &input->schema->columns[i],
-                                      cell.size_and_kind ? cells->text + cell.offset : NULL,
+                                      cell.size_and_kind ? cells->text + cell.offset : nullptr,
                                       ig_cell_size(cell), input->path, err));
         }
     }

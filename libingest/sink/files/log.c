@@ -9,7 +9,7 @@ enum { VERSION = 1 };
 
 const char *ig_files_at(const ig_files *sink, ig_arena *arena, const char *path)
 {
-    return path ? ig_arena_join(arena, sink->root, path) : NULL;
+    return path ? ig_arena_join(arena, sink->root, path) : nullptr;
 }
 
 const char *ig_files_receipt_path(ig_arena *arena, int64_t id)
@@ -89,13 +89,13 @@ static ingest_status write_object(const ig_files *sink, const char *location, un
 ingest_status ig_files_write_manifest(const ig_files *sink, int64_t previous,
                                       const ig_manifest *manifest, ingest_error *err)
 {
-    ingest_buffer json = {0};
+    ingest_buffer json = {};
     add_header(sink, manifest->receipt, &json);
     ig_json_text(&json, "staged_receipt", manifest->staged_receipt);
     add_columns(manifest->schema, &json);
     add_files("add", &manifest->added, &json);
     add_files("remove", &manifest->removed, &json);
-    ig_arena arena = {0};
+    ig_arena arena = {};
     ingest_status status = write_object(sink, manifest_at(sink, &arena, previous), 0, &json, err);
     ig_arena_free(&arena);
     return status;
@@ -103,7 +103,7 @@ ingest_status ig_files_write_manifest(const ig_files *sink, int64_t previous,
 
 ingest_status ig_files_sync_manifest(const ig_files *sink, int64_t previous, ingest_error *err)
 {
-    ig_arena arena = {0};
+    ig_arena arena = {};
     const char *location = manifest_at(sink, &arena, previous);
     ingest_status status = location
                                ? sink->storage.vtable->sync(sink->storage.self, &location, 1, err)
@@ -115,11 +115,11 @@ ingest_status ig_files_sync_manifest(const ig_files *sink, int64_t previous, ing
 /* Losing this note costs only time. */
 void ig_files_note_finished(const ig_files *sink, int64_t receipt)
 {
-    ingest_buffer json = {0};
+    ingest_buffer json = {};
     add_header(sink, receipt, &json);
-    ig_arena arena = {0};
+    ig_arena arena = {};
     write_object(sink, ig_files_at(sink, &arena, FINISHED),
-                 INGEST_CREATE_REPLACE | INGEST_CREATE_UNSYNCED, &json, NULL);
+                 INGEST_CREATE_REPLACE | INGEST_CREATE_UNSYNCED, &json, nullptr);
     ig_arena_free(&arena);
 }
 
@@ -141,20 +141,20 @@ static ingest_status check_header(const ig_files *sink, const cJSON *json, inges
 static ingest_status read_object(const ig_files *sink, const char *location, cJSON **out,
                                  ingest_error *err)
 {
-    ingest_buffer text = {0};
+    ingest_buffer text = {};
     ingest_status status =
         location ? ig_file_read(&sink->storage, location, &text, err) : ig_no_memory(err);
-    *out = status == INGEST_OK ? cJSON_ParseWithLength(text.data, text.size) : NULL;
+    *out = status == INGEST_OK ? cJSON_ParseWithLength(text.data, text.size) : nullptr;
     ingest_buffer_free(&text);
     return *out ? check_header(sink, *out, err) : status;
 }
 
 static bool read_type(const char *text, ingest_column *column)
 {
-    char *rest = text ? strchr(text, '(') : NULL;
+    char *rest = text ? strchr(text, '(') : nullptr;
     if (rest) {
         column->precision = (uint8_t)strtol(rest + 1, &rest, 10);
-        column->scale = (uint8_t)strtol(rest + (*rest == ','), NULL, 10);
+        column->scale = (uint8_t)strtol(rest + (*rest == ','), nullptr, 10);
     }
     char spelled[INGEST_TEXT_SIZE];
     for (column->type = INGEST_STRING; text && column->type <= INGEST_OTHER; column->type++)
@@ -168,13 +168,13 @@ static const ingest_schema *read_columns(const cJSON *list, ig_arena *arena)
     ingest_schema *schema = ig_arena_alloc(arena, sizeof *schema);
     ingest_column *column = ig_arena_alloc(arena, cJSON_GetArraySize(list) * sizeof *column);
     if (!schema || !column)
-        return NULL;
+        return nullptr;
     schema->columns = column;
     const cJSON *item;
     cJSON_ArrayForEach (item, list) {
         column->name = ig_arena_text(arena, ig_json_get_text(item, "name"));
         if (!column->name || !read_type(ig_json_get_text(item, "type"), column++))
-            return NULL;
+            return nullptr;
         schema->count++;
     }
     return schema;
@@ -211,7 +211,7 @@ ingest_status ig_files_read_manifest(const ig_files *sink, int64_t previous, ig_
                          .schema = read_columns(ig_json_get(json, "columns"), arena)};
     bool whole = out->receipt > previous && out->staged_receipt && out->schema &&
                  read_files(ig_json_get(json, "add"), out->schema, arena, &out->added) &&
-                 read_files(ig_json_get(json, "remove"), NULL, arena, &out->removed);
+                 read_files(ig_json_get(json, "remove"), nullptr, arena, &out->removed);
     cJSON_Delete(json);
     IG_TRY(status);
     IG_TRY(ig_arena_status(arena, err));
@@ -220,7 +220,7 @@ ingest_status ig_files_read_manifest(const ig_files *sink, int64_t previous, ig_
 
 static ingest_status read_finished(const ig_files *sink, int64_t *receipt, ingest_error *err)
 {
-    ig_arena arena = {0};
+    ig_arena arena = {};
     cJSON *json;
     ingest_status status = read_object(sink, ig_files_at(sink, &arena, FINISHED), &json, err);
     *receipt = ig_json_get_int(json, "receipt");
@@ -236,7 +236,7 @@ ingest_status ig_files_find_head(ig_files *sink, ingest_error *err)
     int64_t head, before = -1;
     ingest_status status = read_finished(sink, &head, &failure);
     while (status == INGEST_OK) {
-        ig_arena arena = {0};
+        ig_arena arena = {};
         ig_manifest manifest;
         status = ig_files_read_manifest(sink, head, &arena, &manifest, &failure);
         ig_arena_free(&arena);
@@ -256,16 +256,16 @@ ingest_status ig_files_find_head(ig_files *sink, ingest_error *err)
 /* A path that comes again was free again: someone had taken its first file away. */
 static ingest_status replay(ig_files *sink, ig_map *living, ig_list *all, ingest_error *err)
 {
-    ig_manifest manifest = {0};
+    ig_manifest manifest = {};
     while (manifest.receipt < sink->head) {
         IG_TRY(ig_files_read_manifest(sink, manifest.receipt, &sink->work, &manifest, err));
         bool fits = true;
         for (size_t i = 0; i < manifest.removed.count; i++)
-            fits &= ig_map_put(living, ((ig_data_file *)manifest.removed.items[i])->path, NULL);
+            fits &= ig_map_put(living, ((ig_data_file *)manifest.removed.items[i])->path, nullptr);
         for (size_t i = 0; i < manifest.added.count; i++) {
             ig_data_file *file = manifest.added.items[i];
             if (manifest.receipt != sink->head || !sink->unfinished)
-                file->staged = NULL;
+                file->staged = nullptr;
             fits &= ig_map_put(living, file->path, file) && ig_list_add(all, &sink->work, file);
         }
         if (!fits)
@@ -276,8 +276,8 @@ static ingest_status replay(ig_files *sink, ig_map *living, ig_list *all, ingest
 
 ingest_status ig_files_list(ig_files *sink, ig_list *out, ingest_error *err)
 {
-    ig_map living = {0};
-    *out = (ig_list){0};
+    ig_map living = {};
+    *out = (ig_list){};
     ingest_status status = replay(sink, &living, out, err);
     size_t count = 0;
     for (size_t i = 0; i < out->count; i++) {

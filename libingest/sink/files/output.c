@@ -44,8 +44,8 @@ void ig_files_drop_output(ig_files *sink)
     if (sink->output.bytes.writer)
         sink->storage.vtable->discard(sink->output.bytes.writer);
     ig_buffer_clear(&sink->output.bytes.pending);
-    sink->output.encoder = sink->output.bytes.writer = NULL;
-    sink->output.file = NULL;
+    sink->output.encoder = sink->output.bytes.writer = nullptr;
+    sink->output.file = nullptr;
 }
 
 ingest_status ig_files_close_output(ig_files *sink, ingest_error *err)
@@ -56,7 +56,7 @@ ingest_status ig_files_close_output(ig_files *sink, ingest_error *err)
         IG_TRY(sink->codec->finish(sink->output.encoder, err));
     IG_TRY(send_pending(&sink->output.bytes, err));
     void *writer = sink->output.bytes.writer;
-    sink->output.bytes.writer = NULL;
+    sink->output.bytes.writer = nullptr;
     ig_files_drop_output(sink);
     return sink->storage.vtable->finish(writer, err);
 }
@@ -78,13 +78,13 @@ static const char *name_after(ig_files *sink, const char *source)
 /* Manifests are JSON, so a name's bytes that are not UTF-8 are spelled out. */
 static const char *wished_path(ig_files *sink, const char *source, size_t size, int64_t time)
 {
-    ingest_buffer text = {0};
+    ingest_buffer text = {};
     ig_utf8_repair(&text, source, size);
-    const char *name = text.failed ? NULL : name_after(sink, text.data);
+    const char *name = text.failed ? nullptr : name_after(sink, text.data);
     ig_date day = ig_date_of(ig_day_of(time));
     const char *path =
         name ? ig_arena_format(&sink->work, "%04d/%02d/%02d/%s", day.year, day.month, day.day, name)
-             : NULL;
+             : nullptr;
     ingest_buffer_free(&text);
     return path;
 }
@@ -155,7 +155,7 @@ static ingest_status write_load(ig_files *sink, int64_t load_id, const ingest_ba
         char scratch[INGEST_TEXT_SIZE];
         size_t size = 0;
         const char *name =
-            source < 0 ? NULL : ingest_batch_text(batch, (size_t)source, 0, scratch, &size);
+            source < 0 ? nullptr : ingest_batch_text(batch, (size_t)source, 0, scratch, &size);
         IG_TRY(open_output(sink, load_id, name ? name : "", size,
                            long_or(batch, time, 0, sink->started), err));
     }
@@ -167,7 +167,7 @@ static ingest_status write_slice(ig_files *sink, int64_t load_id, const ingest_b
 {
     if (end - start == batch->rows)
         return write_load(sink, load_id, batch, err);
-    ig_builder slice = {0};
+    ig_builder slice = {};
     const ingest_batch *rows;
     ingest_status status = ig_builder_start(&slice, batch->schema, err);
     for (uint32_t row = (uint32_t)start; status == INGEST_OK && row < end; row++)
@@ -180,10 +180,8 @@ static ingest_status write_slice(ig_files *sink, int64_t load_id, const ingest_b
     return status;
 }
 
-ingest_status ig_files_write(void *self, unsigned lane, const ingest_batch *batch,
-                             ingest_error *err)
+ingest_status ig_files_write(void *self, unsigned, const ingest_batch *batch, ingest_error *err)
 {
-    (void)lane;
     ptrdiff_t loads = find_lineage(batch->schema, INGEST_LOAD_ID, INGEST_LONG);
     bool uniform = loads < 0 || batch->vectors[loads].uniform;
     for (size_t start = 0, end; start < batch->rows; start = end) {

@@ -13,10 +13,9 @@ static ingest_status parquet_start(ig_file_output *output, const ingest_schema *
     return INGEST_OK;
 }
 
-static ingest_status parquet_encode(void *encoder, ig_file_output *output,
-                                    const ingest_batch *batch, ingest_error *err)
+static ingest_status parquet_encode(void *encoder, ig_file_output *, const ingest_batch *batch,
+                                    ingest_error *err)
 {
-    (void)output;
     return ig_parquet_write(encoder, batch->vectors, batch->rows, err);
 }
 

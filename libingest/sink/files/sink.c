@@ -11,7 +11,7 @@ static ingest_status close_input(ig_files *sink, ingest_error *err)
     void *reader = sink->input.file.bytes.self;
     if (sink->input.decoder)
         sink->codec->free_decoder(sink->input.decoder);
-    sink->input.decoder = sink->input.file.bytes.self = NULL;
+    sink->input.decoder = sink->input.file.bytes.self = nullptr;
     return reader ? sink->storage.vtable->close(reader, err) : INGEST_OK;
 }
 
@@ -19,11 +19,11 @@ static ingest_status close_input(ig_files *sink, ingest_error *err)
 static void end_work(ig_files *sink)
 {
     ig_files_drop_output(sink);
-    close_input(sink, NULL);
+    close_input(sink, nullptr);
     ig_map_free(&sink->taken);
     ig_arena_free(&sink->work);
     memset(&sink->input, 0, sizeof sink->input);
-    sink->next = (ig_manifest){0};
+    sink->next = (ig_manifest){};
 }
 
 static void files_abort(void *self)
@@ -36,7 +36,7 @@ static void files_abort(void *self)
             i ? ((ig_data_file *)sink->next.added.items[i - 1])->staged : sink->next.staged_receipt;
         const char *location = ig_files_at(sink, &sink->work, staged);
         if (location)
-            sink->storage.vtable->remove(sink->storage.self, location, NULL, NULL);
+            sink->storage.vtable->remove(sink->storage.self, location, nullptr, nullptr);
     }
     end_work(sink);
 }
@@ -77,7 +77,7 @@ static ingest_status read_receipt(const ig_files *sink, int64_t id, ig_arena *ar
 
 static ingest_status files_receipt(void *self, int64_t id, ingest_buffer *text, ingest_error *err)
 {
-    ig_arena arena = {0};
+    ig_arena arena = {};
     ingest_status status = read_receipt(self, id, &arena, text, err);
     ig_arena_free(&arena);
     return status;
@@ -85,7 +85,7 @@ static ingest_status files_receipt(void *self, int64_t id, ingest_buffer *text, 
 
 static ingest_status files_begin(void *self, const ingest_schema *schema, ingest_error *err)
 {
-    static const ingest_schema no_columns = {0};
+    static const ingest_schema no_columns = {};
     ig_files *sink = self;
     end_work(sink);
     IG_TRY(ig_files_recover(sink, err));
@@ -180,12 +180,10 @@ static ingest_status open_input(ig_files *sink, const char *path, const ingest_s
 }
 
 /* A file that its readers have taken away is passed over: its rows have left the table. */
-static ingest_status files_next(void *self, unsigned lane, const ingest_batch **batch,
-                                ingest_error *err)
+static ingest_status files_next(void *self, unsigned, const ingest_batch **batch, ingest_error *err)
 {
-    (void)lane;
     ig_files *sink = self;
-    for (*batch = NULL;;) {
+    for (*batch = nullptr;;) {
         if (sink->input.decoder)
             IG_TRY(sink->codec->decode(sink->input.decoder, &sink->input.file, batch, err));
         if (*batch)
@@ -228,7 +226,7 @@ ingest_status ig_files_sink(const ingest_sink_options *options, const ingest_sto
     } formats[] = {{"parquet", &ig_parquet_codec},
                    {"csv", &ig_csv_codec},
                    {"jsonl", &ig_jsonl_codec},
-                   {"raw", NULL}};
+                   {"raw", nullptr}};
     size_t chosen = 0;
     while (options->format && chosen < IG_COUNT(formats) &&
            strcmp(options->format, formats[chosen].name) != 0)

@@ -128,7 +128,7 @@ static ingest_status read_summary(void *context, const char *const *fields, inge
     ig_sql_table *table = &found->sink->sql.table;
     const char *name = ig_sql_quote(&table->arena, found->sink->sql.name);
     found->schema = ig_sql_quote(&table->arena, fields[0]);
-    found->schema_exists = fields[5] != NULL;
+    found->schema_exists = fields[5] != nullptr;
     IG_TRY(ig_arena_status(&table->arena, err));
     if (fields[1] && !is_true(fields[2]))
         return ingest_fail(err, INGEST_ERR_UNSUPPORTED, "%s.%s is not a table", found->schema,
@@ -137,7 +137,7 @@ static ingest_status read_summary(void *context, const char *const *fields, inge
     table->heads = ig_arena_format(&table->arena, "%s._ingest_tables", found->schema);
     table->receipts = ig_arena_format(&table->arena, "%s._ingest_receipts", found->schema);
     table->relation = ig_arena_text(&table->arena, fields[1]);
-    table->exists = fields[1] != NULL;
+    table->exists = fields[1] != nullptr;
     table->has_side_tables = is_true(fields[3]);
     found->sink->guarded = is_true(fields[4]);
     return ig_arena_status(&table->arena, err);
@@ -178,7 +178,7 @@ static ingest_status create_side_tables(ig_sql_sink *sink, const summary *found,
 static ingest_status postgres_begin(ig_sql_sink *sink, bool writes, ingest_error *err)
 {
     if (!writes)
-        return ig_postgres_begin(&own(sink)->db, NULL, err);
+        return ig_postgres_begin(&own(sink)->db, nullptr, err);
     summary found;
     ig_sql_forget(&sink->table);
     IG_TRY(summarise(sink, &found, err));
@@ -212,9 +212,9 @@ static ingest_status postgres_mark(ig_sql_sink *sink, ingest_error *err)
         &sink->work,
         "DELETE FROM %s WHERE name = $1 AND relation NOT IN (SELECT oid FROM pg_class)",
         table->heads);
-    IG_TRY(forget_dropped
-               ? postgres_query(sink, forget_dropped, IG_PARAMETERS(sink->name), NULL, NULL, err)
-               : ig_no_memory(err));
+    IG_TRY(forget_dropped ? postgres_query(sink, forget_dropped, IG_PARAMETERS(sink->name), nullptr,
+                                           nullptr, err)
+                          : ig_no_memory(err));
     table->relation = table->name;
     return INGEST_OK;
 }
@@ -264,7 +264,7 @@ static ingest_status add_rows(ig_sql_sink *sink, const PGresult *rows, ingest_er
     for (int row = 0; row < own(sink)->db.pq.ntuples(rows); row++) {
         for (int i = 0; i < (int)sink->row_schema->count; i++) {
             const char *text = own(sink)->db.pq.getisnull(rows, row, i)
-                                   ? NULL
+                                   ? nullptr
                                    : own(sink)->db.pq.getvalue(rows, row, i);
             IG_TRY(ig_column_add_text(&sink->rows.columns[i], &sink->row_schema->columns[i], text,
                                       (size_t)own(sink)->db.pq.getlength(rows, row, i),
@@ -307,7 +307,7 @@ ingest_status ig_postgres_sink(const ingest_sink_options *options, ingest_sink *
                                ingest_error *err)
 {
     static const char *const system_columns[] = {"tableoid", "xmin", "cmin", "xmax",
-                                                 "cmax",     "ctid", NULL};
+                                                 "cmax",     "ctid", nullptr};
     static const ig_sql_dialect dialect = {.product = "PostgreSQL",
                                            .longest_name = LONGEST_NAME,
                                            .most_columns = 1600,

@@ -42,8 +42,8 @@ static inline char *long_field(char *out, int64_t value, unsigned bits)
     if (!bits)
         return field64(out, (uint64_t)value);
     if (bits == 32)
-        return value == (int32_t)value ? field32(out, (uint32_t)value) : NULL;
-    return value == (int16_t)value ? put16(put32(out, 2), (int)value) : NULL;
+        return value == (int32_t)value ? field32(out, (uint32_t)value) : nullptr;
+    return value == (int16_t)value ? put16(put32(out, 2), (int)value) : nullptr;
 }
 
 static char *float_field(char *out, double value)
@@ -52,7 +52,7 @@ static char *float_field(char *out, double value)
         float real;
         uint32_t bits;
     } narrow = {(float)value};
-    return isinf(narrow.real) && !isinf(value) ? NULL : field32(out, narrow.bits);
+    return isinf(narrow.real) && !isinf(value) ? nullptr : field32(out, narrow.bits);
 }
 
 /* Groups of four digits around the point, the weight of the first, the sign and the scale. */
@@ -87,25 +87,26 @@ static inline char *time_field(char *out, const ig_sql_column *column, int64_t t
     for (int kept = *digits == '(' ? digits[1] - '0' : 6; kept < 6; kept++)
         step *= 10;
     if (step > 1 && time % step && strcmp(column->kind.name, INGEST_INGESTED_AT) != 0)
-        return NULL;
+        return nullptr;
     return field64(out, (uint64_t)time - DAYS_TO_2000 * IG_DAY);
 }
 
 static char *uuid_field(char *out, const char *text, size_t size)
 {
     static const char hex[] = "0123456789abcdef";
-    unsigned char bytes[UUID_BYTES] = {0};
+    unsigned char bytes[UUID_BYTES] = {};
     size_t digits = 0;
     for (size_t i = 0; i < size; i++) {
         if (text[i] == '-')
             continue;
         const char *digit = memchr(hex, ig_lower(text[i]), sizeof hex - 1);
         if (!digit || digits == 2 * sizeof bytes)
-            return NULL;
+            return nullptr;
         bytes[digits / 2] = (unsigned char)(bytes[digits / 2] << 4 | (digit - hex));
         digits++;
     }
-    return digits == 2 * sizeof bytes ? mempcpy(put32(out, UUID_BYTES), bytes, UUID_BYTES) : NULL;
+    return digits == 2 * sizeof bytes ? mempcpy(put32(out, UUID_BYTES), bytes, UUID_BYTES)
+                                      : nullptr;
 }
 
 static inline char *text_field(char *out, const char *declared, const char *text, size_t size)
@@ -236,7 +237,7 @@ static ingest_status send_pending(ig_postgres_table *sink, ingest_error *err)
         size_t left = sink->pending.size - at;
         if (sink->db.pq.putCopyData(sink->db.handle, sink->pending.data + at,
                                     left < 2 * SEND_BYTES ? (int)left : 2 * SEND_BYTES) != 1)
-            return ig_postgres_check(&sink->db, NULL, err);
+            return ig_postgres_check(&sink->db, nullptr, err);
     }
     ig_buffer_clear(&sink->pending);
     return INGEST_OK;
@@ -264,8 +265,8 @@ ingest_status ig_postgres_end_copy(ig_sql_sink *sql, ingest_error *err)
     sink->copying = false;
     ig_buffer_add(&sink->pending, "\xff\xff", 2);
     IG_TRY(send_pending(sink, err));
-    if (sink->db.pq.putCopyEnd(sink->db.handle, NULL) != 1)
-        return ig_postgres_check(&sink->db, NULL, err);
+    if (sink->db.pq.putCopyEnd(sink->db.handle, nullptr) != 1)
+        return ig_postgres_check(&sink->db, nullptr, err);
     PGresult *result = sink->db.pq.getResult(sink->db.handle);
     ingest_status status = ig_postgres_check(&sink->db, result, err);
     sink->db.pq.clear(result);

@@ -10,10 +10,10 @@ static void sql_abort(void *self)
     ig_sql_sink *sink = self;
     sink->dialect->rollback(sink);
     ig_arena_free(&sink->work);
-    sink->schema = sink->row_schema = NULL;
-    sink->columns = NULL;
-    sink->targets = NULL;
-    sink->filled = NULL;
+    sink->schema = sink->row_schema = nullptr;
+    sink->columns = nullptr;
+    sink->targets = nullptr;
+    sink->filled = nullptr;
     sink->target_count = 0;
     sink->doomed = sink->emptied = sink->scanning = false;
 }
@@ -50,7 +50,7 @@ static const ingest_schema *schema_of(const ig_sql_table *table, const ingest_se
         if (is_selected(column, selection))
             columns[schema.count++] = column->kind;
     }
-    return columns ? ig_schema_copy(arena, &schema) : NULL;
+    return columns ? ig_schema_copy(arena, &schema) : nullptr;
 }
 
 static ingest_status sql_head(void *self, ingest_head *head, ingest_error *err)
@@ -61,7 +61,7 @@ static ingest_status sql_head(void *self, ingest_head *head, ingest_error *err)
     IG_TRY(status);
     ig_arena_free(&sink->reported);
     head->receipt = sink->known_head = sink->table.head;
-    head->schema = sink->table.exists ? schema_of(&sink->table, NULL, &sink->reported) : NULL;
+    head->schema = sink->table.exists ? schema_of(&sink->table, nullptr, &sink->reported) : nullptr;
     return ig_arena_status(&sink->reported, err);
 }
 
@@ -85,7 +85,7 @@ static ingest_status sql_receipt(void *self, int64_t id, ingest_buffer *text, in
         sql_abort(sink);
     wanted_receipt wanted = {text, false};
     if (sink->table.id) {
-        ingest_buffer sql = {0};
+        ingest_buffer sql = {};
         ig_buffer_format(&sql, "SELECT receipt FROM %s WHERE table_id = $1 AND id = %lld",
                          sink->table.receipts, (long long)id);
         ingest_status status =
@@ -180,10 +180,8 @@ static ingest_status insert(ig_sql_sink *sink, const ingest_batch *batch, ingest
     return sink->dialect->insert(sink, batch, err);
 }
 
-static ingest_status sql_write(void *self, unsigned lane, const ingest_batch *batch,
-                               ingest_error *err)
+static ingest_status sql_write(void *self, unsigned, const ingest_batch *batch, ingest_error *err)
 {
-    (void)lane;
     ig_sql_sink *sink = self;
     ingest_status status = sink->filled ? blame_width(sink, batch, err) : insert(sink, batch, err);
     /* Part of the batch may be in, or the database may have ended the transaction. */
@@ -268,7 +266,7 @@ static ingest_status open_scan(ig_sql_sink *sink, const ingest_selection *select
         return INGEST_OK;
     }
     sink->row_schema = schema;
-    ingest_buffer sql = {0};
+    ingest_buffer sql = {};
     add_columns(&sink->table, selection, &sql);
     add_source(&sink->table, selection, &sql);
     ingest_status status =
@@ -293,7 +291,7 @@ static ingest_status check_rewritable(ig_sql_sink *sink, ingest_error *err)
         const char *sql =
             ig_arena_format(&sink->work, "SELECT 1 FROM %s WHERE %s IS NOT NULL LIMIT 1",
                             sink->table.name, column->quoted);
-        IG_TRY(sql ? sink->dialect->query(sink, sql, NULL, ig_row_number, &used, err)
+        IG_TRY(sql ? sink->dialect->query(sink, sql, nullptr, ig_row_number, &used, err)
                    : ig_no_memory(err));
         if (used)
             return ingest_fail(err, INGEST_ERR_UNSUPPORTED,
@@ -315,7 +313,7 @@ static ingest_status take_all(ig_sql_sink *sink, ingest_buffer *sql, ingest_erro
     add_columns(&sink->table, &all, sql);
     add_source(&sink->table, &all, sql);
     ig_buffer_format(sql, "; %s %s", sink->dialect->empty_table, sink->table.name);
-    IG_TRY(ig_sql_run(sink, sql->failed ? NULL : sql->data, err));
+    IG_TRY(ig_sql_run(sink, sql->failed ? nullptr : sql->data, err));
     sink->emptied = true;
     IG_TRY(shape(sink, err));
     return sink->dialect->open_rows(sink, "SELECT * FROM " TAKEN, err);
@@ -326,7 +324,7 @@ static ingest_status take_loads(ig_sql_sink *sink, const ingest_selection *selec
 {
     ig_buffer_text(sql, "DELETE");
     add_source(&sink->table, selection, sql);
-    return ig_sql_run(sink, sql->failed ? NULL : sql->data, err);
+    return ig_sql_run(sink, sql->failed ? nullptr : sql->data, err);
 }
 
 static ingest_status sql_take(void *self, const ingest_selection *selection, ingest_error *err)
@@ -334,7 +332,7 @@ static ingest_status sql_take(void *self, const ingest_selection *selection, ing
     ig_sql_sink *sink = self;
     if (sink->doomed || !may_select_rows(&sink->table, selection))
         return INGEST_OK;
-    ingest_buffer sql = {0};
+    ingest_buffer sql = {};
     ingest_status status = selection->what == INGEST_SELECT_ALL
                                ? take_all(sink, &sql, err)
                                : take_loads(sink, selection, &sql, err);
@@ -344,12 +342,10 @@ static ingest_status sql_take(void *self, const ingest_selection *selection, ing
     return status;
 }
 
-static ingest_status sql_next(void *self, unsigned lane, const ingest_batch **batch,
-                              ingest_error *err)
+static ingest_status sql_next(void *self, unsigned, const ingest_batch **batch, ingest_error *err)
 {
-    (void)lane;
     ig_sql_sink *sink = self;
-    *batch = NULL;
+    *batch = nullptr;
     if (!sink->row_schema)
         return INGEST_OK;
     ingest_status status = ig_builder_start(&sink->rows, sink->row_schema, err);
@@ -358,7 +354,7 @@ static ingest_status sql_next(void *self, unsigned lane, const ingest_batch **ba
     if (status == INGEST_OK)
         status = ig_builder_rows(&sink->rows, batch, err);
     if (!*batch)
-        sink->row_schema = NULL;
+        sink->row_schema = nullptr;
     if (!*batch && sink->scanning)
         sql_abort(sink);
     return status;

@@ -41,8 +41,8 @@ static ingest_status sqlite_commit(ig_sql_sink *sink, ingest_error *err)
 
 static void sqlite_rollback(ig_sql_sink *sink)
 {
-    ig_sqlite_end_insert(sink, NULL);
-    ig_sqlite_close_rows(sink, NULL);
+    ig_sqlite_end_insert(sink, nullptr);
+    ig_sqlite_close_rows(sink, nullptr);
     ig_sqlite_rollback(db_of(sink));
 }
 
@@ -96,10 +96,10 @@ static ingest_column type_of(const char *declared)
 
 static const char *sqlite_declare(const ingest_column *column, ig_arena *arena)
 {
-    static const char *const types[] = {
-        [INGEST_STRING] = "TEXT", [INGEST_BOOLEAN] = "BOOLEAN", [INGEST_LONG] = "INTEGER",
-        [INGEST_DOUBLE] = "REAL", [INGEST_DATE] = "DATE",       [INGEST_TIMESTAMP] = "TIMESTAMP",
-        [INGEST_OTHER] = "BLOB"};
+    static const char *const types[] = {[INGEST_STRING] = "TEXT",  [INGEST_BOOLEAN] = "BOOLEAN",
+                                        [INGEST_LONG] = "INTEGER", [INGEST_DOUBLE] = "REAL",
+                                        [INGEST_DATE] = "DATE",    [INGEST_TIMESTAMP] = "TIMESTAMP",
+                                        [INGEST_OTHER] = "BLOB"};
     if (column->type != INGEST_DECIMAL)
         return types[column->type];
     return ig_arena_format(arena, "%s(%d,%d)",
@@ -121,8 +121,8 @@ static ingest_status read_summary(void *context, const char *const *fields, inge
     if (fields[0] && strcmp(fields[0], "table") != 0)
         return ingest_fail(err, INGEST_ERR_UNSUPPORTED, "%s is a SQLite %s, and not a table",
                            table->name, fields[0]);
-    table->exists = fields[0] != NULL;
-    table->has_side_tables = fields[1] != NULL;
+    table->exists = fields[0] != nullptr;
+    table->has_side_tables = fields[1] != nullptr;
     table->relation = ig_arena_text(&table->arena, fields[2]);
     return INGEST_OK;
 }
@@ -191,7 +191,7 @@ static ingest_status run_retyped(ig_sql_sink *sink, const char *script, const ig
 static ingest_status sqlite_retype(ig_sql_sink *sink, const ig_sql_column *column,
                                    const char *declared, ingest_error *err)
 {
-    ingest_buffer script = {0};
+    ingest_buffer script = {};
     ingest_status status =
         sqlite_query(sink,
                      "SELECT sql FROM sqlite_schema WHERE tbl_name = $1 COLLATE NOCASE "
@@ -206,7 +206,7 @@ static ingest_status sqlite_retype(ig_sql_sink *sink, const ig_sql_column *colum
 ingest_status ig_sqlite_sink(const ingest_sink_options *options, ingest_sink *out,
                              ingest_error *err)
 {
-    static const char *const no_names[] = {NULL};
+    static const char *const no_names[] = {nullptr};
     static const ig_sql_dialect dialect = {.product = "SQLite",
                                            .longest_name = INT32_MAX,
                                            .most_columns = 2000,

@@ -107,7 +107,7 @@ static ingest_status prepare_insert(ig_sqlite_table *sink, size_t rows, sqlite3_
                                     ingest_error *err)
 {
     /* OR FAIL needs no statement journal, and overrules a table that would ignore some rows. */
-    ingest_buffer sql = {0};
+    ingest_buffer sql = {};
     ig_buffer_text(&sql, "INSERT OR FAIL INTO ");
     ig_sql_name_targets(&sink->sql, &sql);
     for (size_t row = 0; row < rows; row++) {
@@ -162,16 +162,15 @@ ingest_status ig_sqlite_insert(ig_sql_sink *sql, const ingest_batch *batch, inge
     return INGEST_OK;
 }
 
-ingest_status ig_sqlite_end_insert(ig_sql_sink *sql, ingest_error *err)
+ingest_status ig_sqlite_end_insert(ig_sql_sink *sql, ingest_error *)
 {
-    (void)err;
     ig_sqlite_table *sink = (ig_sqlite_table *)sql;
     for (size_t i = 0; i < IG_COUNT(sink->inserts); i++) {
         sqlite3_finalize(sink->inserts[i].statement);
-        sink->inserts[i].statement = NULL;
+        sink->inserts[i].statement = nullptr;
     }
     free(sink->texts);
-    sink->texts = NULL;
+    sink->texts = nullptr;
     return INGEST_OK;
 }
 
@@ -235,11 +234,10 @@ ingest_status ig_sqlite_fetch(ig_sql_sink *sql, ingest_error *err)
     return INGEST_OK;
 }
 
-ingest_status ig_sqlite_close_rows(ig_sql_sink *sql, ingest_error *err)
+ingest_status ig_sqlite_close_rows(ig_sql_sink *sql, ingest_error *)
 {
-    (void)err;
     ig_sqlite_table *sink = (ig_sqlite_table *)sql;
     sqlite3_finalize(sink->select);
-    sink->select = NULL;
+    sink->select = nullptr;
     return INGEST_OK;
 }

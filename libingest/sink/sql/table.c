@@ -12,7 +12,7 @@ const char *ig_sql_quote(ig_arena *arena, const char *name)
 {
     char *quoted = ig_arena_alloc(arena, 2 * strlen(name) + 3);
     if (!quoted)
-        return NULL;
+        return nullptr;
     char *end = stpcpy(quoted, "\"");
     for (; *name; name++) {
         if (*name == '"')
@@ -33,7 +33,7 @@ static ingest_status query(ig_sql_sink *sink, const char *sql, const char *const
 
 ingest_status ig_sql_run(ig_sql_sink *sink, const char *sql, ingest_error *err)
 {
-    return query(sink, sql, NULL, NULL, NULL, err);
+    return query(sink, sql, nullptr, nullptr, nullptr, err);
 }
 
 const char *ig_sql_side_tables(ig_sql_sink *sink, const char *relation_type)
@@ -51,8 +51,8 @@ bool ig_sql_read_decimal(const char *declared, ingest_column *column)
 {
     char *at = strchr(declared, '(');
     long precision = at ? strtol(at + 1, &at, 10) : 0;
-    at = at ? strchr(at, ',') : NULL;
-    long scale = at ? strtol(at + 1, NULL, 10) : 0;
+    at = at ? strchr(at, ',') : nullptr;
+    long scale = at ? strtol(at + 1, nullptr, 10) : 0;
     if (precision < 1 || precision > MOST_DECIMAL_DIGITS || scale < 0 || scale > precision)
         return false;
     column->type = INGEST_DECIMAL;
@@ -89,7 +89,7 @@ static bool enlist(ig_sql_table *table, ig_list *ordered, ig_sql_column *column)
 /* Give columns the names and the order of the last commit. Those that it lacked come last. */
 static ingest_status apply_names(ig_sql_table *table, const cJSON *names, ingest_error *err)
 {
-    ig_list ordered = {0};
+    ig_list ordered = {};
     const cJSON *name;
     cJSON_ArrayForEach (name, names) {
         ig_sql_column *column = ig_map_get(&table->by_stored, name->string);
@@ -115,7 +115,7 @@ static ingest_status read_record(void *context, const char *const *fields, inges
                            "this one",
                            table->name, fields[0]);
     table->id = ig_arena_text(&table->arena, fields[1]);
-    table->head = strtoll(fields[2], NULL, 10);
+    table->head = strtoll(fields[2], nullptr, 10);
     cJSON *names = cJSON_Parse(fields[3]);
     ingest_status status =
         cJSON_IsObject(names)
@@ -131,7 +131,7 @@ void ig_sql_forget(ig_sql_table *table)
     ig_map_free(&table->by_stored);
     ig_map_free(&table->by_name);
     ig_arena_free(&table->arena);
-    *table = (ig_sql_table){0};
+    *table = (ig_sql_table){};
 }
 
 ingest_status ig_sql_look(ig_sql_sink *sink, ingest_error *err)
@@ -149,7 +149,7 @@ ingest_status ig_sql_look(ig_sql_sink *sink, ingest_error *err)
                                      table->heads),
                      IG_PARAMETERS(table->relation, sink->name), read_record, table, err));
     IG_TRY(ig_arena_status(&table->arena, err));
-    return table->id ? INGEST_OK : apply_names(table, NULL, err);
+    return table->id ? INGEST_OK : apply_names(table, nullptr, err);
 }
 
 static bool name_is_free(const ig_sql_sink *sink, const char *name)
@@ -222,14 +222,14 @@ static ingest_status change_type(ig_sql_sink *sink, ig_sql_column *column,
 
 static ingest_status create_table(ig_sql_sink *sink, ingest_error *err)
 {
-    ingest_buffer sql = {0};
+    ingest_buffer sql = {};
     ig_buffer_format(&sql, "CREATE TABLE %s (", sink->table.name);
     for (size_t i = 0; i < sink->table.columns.count; i++) {
         const ig_sql_column *column = sink->table.columns.items[i];
         ig_buffer_format(&sql, "%s%s %s", i ? ", " : "", column->quoted, column->declared);
     }
     ig_buffer_char(&sql, ')');
-    ingest_status status = ig_sql_run(sink, sql.failed ? NULL : sql.data, err);
+    ingest_status status = ig_sql_run(sink, sql.failed ? nullptr : sql.data, err);
     ingest_buffer_free(&sql);
     return status;
 }
@@ -272,7 +272,7 @@ ingest_status ig_sql_shape(ig_sql_sink *sink, ingest_error *err)
 /* A JSON object from the database's names to the engine's, in the engine's order. */
 static const char *describe_names(ig_sql_sink *sink)
 {
-    ingest_buffer json = {0};
+    ingest_buffer json = {};
     ig_buffer_char(&json, '{');
     for (size_t i = 0; i < sink->schema->count; i++) {
         const ig_sql_column *column = sink->columns[i];
@@ -282,7 +282,7 @@ static const char *describe_names(ig_sql_sink *sink)
         ig_json_string(&json, column->kind.name, strlen(column->kind.name));
     }
     ig_buffer_char(&json, '}');
-    const char *names = json.failed ? NULL : ig_arena_text(&sink->work, json.data);
+    const char *names = json.failed ? nullptr : ig_arena_text(&sink->work, json.data);
     ingest_buffer_free(&json);
     return names;
 }
@@ -296,7 +296,7 @@ static ingest_status add_record(ig_sql_sink *sink, ingest_error *err)
     return query(sink,
                  ig_arena_format(&sink->work, "INSERT INTO %s VALUES ($1, 1, $2, '', 0, '{}')",
                                  table->heads),
-                 IG_PARAMETERS(table->id, table->relation), NULL, NULL, err);
+                 IG_PARAMETERS(table->id, table->relation), nullptr, nullptr, err);
 }
 
 ingest_status ig_sql_advance(ig_sql_sink *sink, const ingest_receipt *receipt, ingest_error *err)
@@ -323,5 +323,5 @@ ingest_status ig_sql_advance(ig_sql_sink *sink, const ingest_receipt *receipt, i
         return INGEST_ERR_CONFLICT;
     return query(
         sink, ig_arena_format(&sink->work, "INSERT INTO %s VALUES ($1, $2, $3)", table->receipts),
-        IG_PARAMETERS(table->id, id, text), NULL, NULL, err);
+        IG_PARAMETERS(table->id, id, text), nullptr, nullptr, err);
 }

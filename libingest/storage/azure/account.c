@@ -33,8 +33,8 @@ void ig_azure_read_settings(ig_azure *azure)
         ig_remote_setting(remote, "AZURE_STORAGE_ENDPOINT AZURE_STORAGE_SERVICE_ENDPOINT"));
     azure->protocol = connection_field(azure, text, "DefaultEndpointsProtocol", "https");
     azure->suffix = connection_field(azure, text, "EndpointSuffix", "core.windows.net");
-    azure->key = connection_field(azure, text, "AccountKey", NULL);
-    azure->sas = connection_field(azure, text, "SharedAccessSignature", NULL);
+    azure->key = connection_field(azure, text, "AccountKey", nullptr);
+    azure->sas = connection_field(azure, text, "SharedAccessSignature", nullptr);
     if (!azure->key && !azure->sas) {
         azure->key = ig_remote_setting(
             remote, "AZURE_STORAGE_ACCOUNT_KEY AZURE_STORAGE_KEY AZURE_STORAGE_ACCESS_KEY");
@@ -100,7 +100,7 @@ static ingest_status place(ig_bucket *bucket, const char *host, ingest_error *er
     const ig_azure *azure = (const ig_azure *)bucket->remote;
     ig_arena *arena = &bucket->remote->arena;
     const char *endpoint;
-    const char *dfs = host ? strstr(host, ".dfs.") : NULL;
+    const char *dfs = host ? strstr(host, ".dfs.") : nullptr;
     if (azure->endpoint && (!azure->account || strcmp(azure->account, bucket->account) == 0))
         endpoint = azure->endpoint;
     else if (dfs)
@@ -125,7 +125,7 @@ ingest_status ig_azure_resolve(ig_bucket *bucket, const char *authority, ingest_
     for (char *c = host; *c; c++)
         *c = ig_lower(*c);
 
-    if (at ? at == authority || !is_azure_host(azure, host) : strchr(authority, '.') != NULL)
+    if (at ? at == authority || !is_azure_host(azure, host) : strchr(authority, '.') != nullptr)
         return ingest_fail(
             err, INGEST_ERR_CONFIG,
             "an Azure location is az://CONTAINER/PATH, abfss://CONTAINER@ACCOUNT.dfs."
@@ -151,5 +151,5 @@ ingest_status ig_azure_resolve(ig_bucket *bucket, const char *authority, ingest_
         ig_arena_copy(arena, authority, at ? (size_t)(at - authority) : strlen(authority));
     if (!bucket->account || !bucket->name)
         return ig_no_memory(err);
-    return place(bucket, at ? host : NULL, err);
+    return place(bucket, at ? host : nullptr, err);
 }

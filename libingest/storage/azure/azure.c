@@ -9,7 +9,7 @@
 
 #define WRITER_HEADER "x-ms-meta-ingestwriter"
 /* How long a copy may go on without moving a byte. */
-#define COPY_PATIENCE (2 * IG_MINUTE)
+constexpr int64_t COPY_PATIENCE = 2 * IG_MINUTE;
 
 static bool is_directory(const ig_xml *blob)
 {
@@ -25,14 +25,14 @@ static ingest_status list(ig_call *call, const ig_list_query *query, ig_page *pa
     ig_pairs_add(&call->query, "restype", "container");
     ig_pairs_add(&call->query, "comp", "list");
     ig_pairs_add(&call->query, "include", "metadata");
-    ig_pairs_add(&call->query, "prefix", *query->prefix ? query->prefix : NULL);
+    ig_pairs_add(&call->query, "prefix", *query->prefix ? query->prefix : nullptr);
     ig_pairs_add(&call->query, "delimiter", query->delimiter);
     ig_pairs_add(&call->query, "marker", query->marker);
     IG_TRY(ig_call_send(call, err));
 
     const ig_xml *blobs = ig_xml_child(call->document, "Blobs");
-    for (const ig_xml *blob = blobs ? blobs->first : NULL; blob; blob = blob->next) {
-        const ig_xml *name = ig_xml_is(blob, "Blob") ? ig_xml_child(blob, "Name") : NULL;
+    for (const ig_xml *blob = blobs ? blobs->first : nullptr; blob; blob = blob->next) {
+        const ig_xml *name = ig_xml_is(blob, "Blob") ? ig_xml_child(blob, "Name") : nullptr;
         if (!name || is_directory(blob))
             continue;
         if (name->encoded)
@@ -102,8 +102,8 @@ static ingest_status await_copy(ig_call *call, ingest_error *err)
     ig_version remains;
     if ((ig_answer_has(&call->answer, "x-ms-copy-status", "failed") ||
          ig_answer_has(&call->answer, "x-ms-copy-status", "aborted")) &&
-        ig_call_written(call, 0, &remains, NULL) == INGEST_OK)
-        ig_object_delete(call->object, &remains, NULL);
+        ig_call_written(call, 0, &remains, nullptr) == INGEST_OK)
+        ig_object_delete(call->object, &remains, nullptr);
     return ig_call_garbled(call, "a copy that did not succeed", err);
 }
 
@@ -111,7 +111,7 @@ static ingest_status copy(ig_call *call, const ig_object *from, const ig_version
                           ingest_error *err)
 {
     const ig_azure *azure = (const ig_azure *)from->bucket->remote;
-    ingest_buffer source = {0};
+    ingest_buffer source = {};
     ig_buffer_text(&source, from->bucket->origin);
     ig_object_path(&source, from);
     /* Within an account, a key or a token covers the source too. */
@@ -149,7 +149,7 @@ ingest_status ingest_storage_azure(ingest_storage *out, ingest_error *err)
     ig_azure *azure = (ig_azure *)ig_remote_new(&dialect, sizeof *azure);
     if (!azure)
         return ig_no_memory(err);
-    pthread_mutex_init(&azure->principal.lock, NULL);
+    pthread_mutex_init(&azure->principal.lock, nullptr);
     ig_azure_read_settings(azure);
     return ig_remote_publish(&azure->remote, out, err);
 }

@@ -44,7 +44,7 @@ static ingest_status sign_with_key(ig_attempt *attempt, const char *encoded, con
     ig_call *call = attempt->call;
     size_t length = strlen(encoded);
     unsigned char *key = ig_arena_alloc(&call->arena, length);
-    ingest_buffer buffer = {0};
+    ingest_buffer buffer = {};
     text_to_sign(attempt, &buffer);
     const char *text = ig_call_keep(call, &buffer);
     if (!key || !text)
@@ -57,7 +57,7 @@ static ingest_status sign_with_key(ig_attempt *attempt, const char *encoded, con
     size -= (encoded[length - 1] == '=') + (encoded[length - 2] == '=');
     unsigned char mac[SHA256_DIGEST_LENGTH];
     unsigned char signature[2 * sizeof mac];
-    if (!HMAC(EVP_sha256(), key, size, (const unsigned char *)text, strlen(text), mac, NULL))
+    if (!HMAC(EVP_sha256(), key, size, (const unsigned char *)text, strlen(text), mac, nullptr))
         return ig_no_memory(err);
     EVP_EncodeBlock(signature, mac, sizeof mac);
     *header = ig_arena_format(&call->arena, "SharedKey %s:%s", call->object->bucket->account,
@@ -71,7 +71,7 @@ ingest_status ig_azure_sign(ig_attempt *attempt, ingest_error *err)
     ig_azure *azure = (ig_azure *)call->object->bucket->remote;
     ig_pairs_add(attempt->headers, "x-ms-date", http_time(&call->arena));
     ig_pairs_add(attempt->headers, "x-ms-version", "2021-08-06");
-    const char *header = NULL;
+    const char *header = nullptr;
     ig_azure_login login = ig_azure_login_for(azure, call->object->bucket->account);
     if (login == IG_BY_KEY)
         IG_TRY(sign_with_key(attempt, azure->key, &header, err));
@@ -80,6 +80,6 @@ ingest_status ig_azure_sign(ig_attempt *attempt, ingest_error *err)
     else
         IG_TRY(ig_azure_token(azure, attempt->refused, &call->arena, &header, err));
     ig_pairs_add(attempt->headers, "authorization", header);
-    attempt->token = login == IG_BY_TOKEN ? header : NULL;
+    attempt->token = login == IG_BY_TOKEN ? header : nullptr;
     return INGEST_OK;
 }

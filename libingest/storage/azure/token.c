@@ -7,9 +7,9 @@
 
 #include <stdlib.h>
 
-#define RENEW_EARLY (5 * IG_MINUTE)
+constexpr int64_t RENEW_EARLY = 5 * IG_MINUTE;
 /* Calls that queued behind a failed sign-in share its failure. */
-#define FAILURE_STANDS (2 * IG_SECOND)
+constexpr int64_t FAILURE_STANDS = 2 * IG_SECOND;
 
 static bool is_loopback(const char *url)
 {
@@ -69,7 +69,7 @@ static ingest_status take_token(ig_principal *principal, const ig_answer *answer
 {
     cJSON *reply = cJSON_ParseWithLength(answer->body.data, answer->body.size);
     const char *token = ig_json_get_text(reply, "access_token");
-    ingest_buffer header = {0};
+    ingest_buffer header = {};
     ingest_status status;
     if (answer->outcome != IG_ANSWERED || answer->status != 200 || !token ||
         strpbrk(token, "\r\n")) {
@@ -93,10 +93,10 @@ static ingest_status take_token(ig_principal *principal, const ig_answer *answer
 
 static ingest_status sign_in(ig_azure *azure, ingest_error *err)
 {
-    ingest_buffer url = {0};
-    ingest_buffer form = {0};
-    ig_answer answer = {0};
-    ig_backoff backoff = {0};
+    ingest_buffer url = {};
+    ingest_buffer form = {};
+    ig_answer answer = {};
+    ig_backoff backoff = {};
     int64_t asked_at = ig_steady_now();
     ingest_status status = spell_request(&azure->principal, &url, &form, err);
     ig_request request = {.method = "POST", .url = url.data, .body = form.data, .size = form.size};

@@ -159,13 +159,12 @@ static ingest_status note_folder(void *context, ig_found *found, ingest_error *e
     return ig_arena_status(&p->arena, err);
 }
 
-void ig_local_prune(void *self, const char *folder)
+void ig_local_prune(void *, const char *folder)
 {
-    (void)self;
     if (!rmdir(folder) || errno == ENOENT)
         return;
     pruning p = {.top = folder};
-    ig_local_walk(folder, note_folder, &p, NULL);
+    ig_local_walk(folder, note_folder, &p, nullptr);
     for (size_t i = p.folders.count; i--;)
         rmdir(p.folders.items[i]);
     rmdir(folder);

@@ -83,9 +83,8 @@ static void describe(const struct statx *info, ingest_entry *entry)
     ig_local_version(info, entry->version);
 }
 
-ingest_status ig_local_stat(void *self, const char *path, ingest_entry *entry, ingest_error *err)
+ingest_status ig_local_stat(void *, const char *path, ingest_entry *entry, ingest_error *err)
 {
-    (void)self;
     struct statx info;
     int code = ig_local_inspect(AT_FDCWD, path, &info);
     if (code)
@@ -133,9 +132,8 @@ static ingest_status report(void *context, ig_found *found, ingest_error *err)
     return list->each(list->context, &entry, err);
 }
 
-ingest_status ig_local_list(void *self, const char *folder, const char *after, unsigned flags,
+ingest_status ig_local_list(void *, const char *folder, const char *after, unsigned flags,
                             ingest_entry_fn each, void *context, ingest_error *err)
 {
-    (void)self;
     return ig_local_walk(folder, report, &(listing){after, flags, each, context}, err);
 }

@@ -119,10 +119,9 @@ static ingest_status move_one(folder_cache *cache, ingest_move *move, ingest_err
     return refused(move, code, err);
 }
 
-ingest_status ig_local_move(void *self, ingest_move *moves, size_t count, ingest_error *err)
+ingest_status ig_local_move(void *, ingest_move *moves, size_t count, ingest_error *err)
 {
-    (void)self;
-    folder_cache cache = {0};
+    folder_cache cache = {};
     ingest_status first = INGEST_OK;
     for (ingest_move *move = moves; move < moves + count; move++) {
         ingest_error why;
@@ -174,9 +173,8 @@ static ingest_status remove_version(int file, const char *path, const char *vers
     return removed(unlink(aside) ? errno : 0, aside, err);
 }
 
-ingest_status ig_local_remove(void *self, const char *path, const char *version, ingest_error *err)
+ingest_status ig_local_remove(void *, const char *path, const char *version, ingest_error *err)
 {
-    (void)self;
     if (!version)
         return removed(unlink(path) ? errno : 0, path, err);
     int file = *version == IG_SPECIAL_MARK

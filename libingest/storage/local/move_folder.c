@@ -26,7 +26,8 @@ static bool grant_the_same(const char *a, const char *b)
     struct stat second;
     return !lstat(a, &first) && !lstat(b, &second) && first.st_dev == second.st_dev &&
            first.st_mode == second.st_mode && first.st_uid == second.st_uid &&
-           first.st_gid == second.st_gid && !llistxattr(a, NULL, 0) && !llistxattr(b, NULL, 0);
+           first.st_gid == second.st_gid && !llistxattr(a, nullptr, 0) &&
+           !llistxattr(b, nullptr, 0);
 }
 
 static bool holds_just(DIR *folder, const ingest_move *moves, size_t count)
@@ -46,9 +47,8 @@ static bool holds_just(DIR *folder, const ingest_move *moves, size_t count)
     return true;
 }
 
-bool ig_local_move_folder(void *self, const ingest_move *moves, size_t count)
+bool ig_local_move_folder(void *, const ingest_move *moves, size_t count)
 {
-    (void)self;
     char from[PATH_MAX];
     char to[PATH_MAX];
     if (ig_local_parent(moves->from, from) || ig_local_parent(moves->to, to) || !make_anew(to) ||

@@ -90,7 +90,7 @@ ingest_status ig_local_open(void *self, const char *path, const char *version, u
     if (!reader)
         return ig_no_memory(err);
     memcpy(reader->path, path, size);
-    reader->pinned = version != NULL;
+    reader->pinned = version != nullptr;
     reader->file = open_file(self, path, reader->pinned);
     ingest_status status = check_opened(reader, version, flags, err);
     if (status == INGEST_OK)

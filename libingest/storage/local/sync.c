@@ -182,8 +182,8 @@ static int sync_path(barrier *b, const char *path, bool many)
 
 ingest_status ig_local_sync(void *self, const char *const *paths, size_t count, ingest_error *err)
 {
-    barrier b = {0};
-    const char *path = NULL;
+    barrier b = {};
+    const char *path = nullptr;
     int code = 0;
     for (size_t i = 0; i < count && !code; i++) {
         path = paths[i];

@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/inotify.h>
@@ -17,12 +16,12 @@
 
 /* A new name is a finished hard link, or the start of a write whose close may be about to follow.
  */
-#define AFTER_CREATE (40 * IG_MILLISECOND)
+constexpr int64_t AFTER_CREATE = 40 * IG_MILLISECOND;
 /* A writer that keeps its file open wakes the caller this often at most. */
 #define AFTER_WRITE IG_SECOND
 /* While a write goes on, its events pile up for this long, and the kernel merges them. */
-#define GATHER (10 * IG_MILLISECOND)
-#define LOOK_FOR_LOST_TOP (200 * IG_MILLISECOND)
+constexpr int64_t GATHER = 10 * IG_MILLISECOND;
+constexpr int64_t LOOK_FOR_LOST_TOP = 200 * IG_MILLISECOND;
 
 typedef struct watched {
     int id;
@@ -39,7 +38,7 @@ typedef struct local_watcher {
 
 static watched *folders_of(const local_watcher *w)
 {
-    return (watched *)(void *)w->folders.data;
+    return (watched *)w->folders.data;
 }
 
 static size_t count_of(const local_watcher *w)
@@ -55,7 +54,7 @@ static int by_id(const void *a, const void *b)
 static watched *find(const local_watcher *w, int id)
 {
     watched key = {.id = id};
-    return count_of(w) ? bsearch(&key, folders_of(w), count_of(w), sizeof key, by_id) : NULL;
+    return count_of(w) ? bsearch(&key, folders_of(w), count_of(w), sizeof key, by_id) : nullptr;
 }
 
 static void wake_in(local_watcher *w, int64_t delay)
@@ -96,9 +95,8 @@ static bool join(const char *folder, const char *name, char out[PATH_MAX])
     return snprintf(out, PATH_MAX, "%s/%s", folder, name) < PATH_MAX;
 }
 
-static ingest_status add_found(void *context, ig_found *found, ingest_error *err)
+static ingest_status add_found(void *context, ig_found *found, ingest_error *)
 {
-    (void)err;
     const tree *t = context;
     char path[PATH_MAX];
     if (is_private(found->base))
@@ -115,7 +113,7 @@ static int add_tree(local_watcher *w, const char *path)
 {
     int id = add_folder(w, path);
     if (id >= 0)
-        ig_local_walk(path, add_found, &(tree){w, path}, NULL);
+        ig_local_walk(path, add_found, &(tree){w, path}, nullptr);
     return id;
 }
 
@@ -208,9 +206,8 @@ void ig_local_wait(void *watcher, int wake_fd, int timeout_ms)
     w->due = NEVER;
 }
 
-ingest_status ig_local_watch(void *self, const char *folder, void **watcher, ingest_error *err)
+ingest_status ig_local_watch(void *, const char *folder, void **watcher, ingest_error *err)
 {
-    (void)self;
     size_t size = strlen(folder) + 1;
     local_watcher *w = calloc(1, sizeof *w + size);
     if (!w)

@@ -12,7 +12,7 @@ static void *sync_while_behind(void *context)
         back->failure = ig_local_flush(back->file);
     }
     atomic_store(&back->running, false);
-    return NULL;
+    return nullptr;
 }
 
 void ig_write_back_add(ig_write_back *back, int file, size_t size)
@@ -22,7 +22,7 @@ void ig_write_back_add(ig_write_back *back, int file, size_t size)
         return;
     ig_task_join(&back->task);
     back->file = file;
-    if (!ig_task_start(&back->task, NULL, sync_while_behind, back))
+    if (!ig_task_start(&back->task, nullptr, sync_while_behind, back))
         atomic_store(&back->running, false);
 }
 

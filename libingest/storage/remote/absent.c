@@ -3,7 +3,7 @@
 
 static ingest_status refuse(ingest_storage *out, const char *service, ingest_error *err)
 {
-    *out = (ingest_storage){0};
+    *out = (ingest_storage){};
     return ingest_fail(err, INGEST_ERR_UNSUPPORTED,
                        "this build cannot reach %s; build libingest with -Dcurl=enabled", service);
 }

@@ -9,7 +9,7 @@
  * would wait out its own attempts.
  */
 enum { HOPELESS_CALLS = 16 };
-#define DOWN_TIME (2 * IG_SECOND)
+constexpr int64_t DOWN_TIME = 2 * IG_SECOND;
 
 void ig_call_start(ig_call *call, const char *method, const ig_object *object, const char *action)
 {
@@ -33,7 +33,7 @@ void ig_call_body(ig_call *call, const void *data, size_t size)
 
 const char *ig_call_keep(ig_call *call, ingest_buffer *text)
 {
-    const char *kept = text->failed ? NULL : ig_arena_text(&call->arena, text->data);
+    const char *kept = text->failed ? nullptr : ig_arena_text(&call->arena, text->data);
     call->arena.failed |= !kept;
     ingest_buffer_free(text);
     return kept;
@@ -89,7 +89,7 @@ static ingest_status sign_and_send(ig_attempt *attempt, ingest_error *err)
 static ingest_status read_answer(ig_call *call, ingest_error *err)
 {
     const ig_answer *answer = &call->answer;
-    call->document = NULL;
+    call->document = nullptr;
     call->code = "";
     if (answer->outcome != IG_ANSWERED || (answer->status < 300 && !call->root))
         return INGEST_OK;
@@ -145,7 +145,7 @@ static ingest_status meaning(const ig_call *call)
     return INGEST_ERR_IO;
 }
 
-static ingest_status unreachable(const ig_call *call, const char *why, ingest_error *err)
+static ingest_status out_of_reach(const ig_call *call, const char *why, ingest_error *err)
 {
     return ingest_fail(err, INGEST_ERR_IO, "cannot %s %s: no answer from %s: %s", call->action,
                        call->object->location, call->object->bucket->host, why);
@@ -155,7 +155,7 @@ static ingest_status explain(const ig_call *call, ingest_error *err)
 {
     const ig_answer *answer = &call->answer;
     if (answer->outcome != IG_ANSWERED)
-        return unreachable(call, answer->trouble, err);
+        return out_of_reach(call, answer->trouble, err);
     const char *hint = "";
     const char *region = ig_answer_header(answer, "x-amz-bucket-region");
     bool elsewhere =
@@ -185,9 +185,9 @@ ingest_status ig_call_send(ig_call *call, ingest_error *err)
 {
     ig_bucket *bucket = call->object->bucket;
     if (ig_steady_now() < bucket->down_until)
-        return unreachable(call, bucket->down_because, err);
-    ig_backoff backoff = {0};
-    const char *refused = NULL;
+        return out_of_reach(call, bucket->down_because, err);
+    ig_backoff backoff = {};
+    const char *refused = nullptr;
     for (;;) {
         ig_attempt attempt = {.call = call, .refused = refused};
         ingest_status status = sign_and_send(&attempt, err);

@@ -37,7 +37,7 @@ static CURL *take_handle(ig_http *http)
     if (!http->started)
         http->started = http->curl.global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
     bool started = http->started;
-    CURL *handle = http->idle_count ? http->idle[--http->idle_count] : NULL;
+    CURL *handle = http->idle_count ? http->idle[--http->idle_count] : nullptr;
     pthread_mutex_unlock(&http->lock);
     return handle || !started ? handle : http->curl.easy_init();
 }
@@ -70,9 +70,8 @@ typedef struct exchange {
     ig_answer *answer;
 } exchange;
 
-static size_t take_body(char *data, size_t one, size_t size, void *context)
+static size_t take_body(char *data, size_t, size_t size, void *context)
 {
-    (void)one;
     const exchange *e = context;
     e->http->curl.easy_getinfo(e->handle, CURLINFO_RESPONSE_CODE, &e->answer->status);
     size_t limit =
@@ -83,9 +82,8 @@ static size_t take_body(char *data, size_t one, size_t size, void *context)
 }
 
 /* Headers are kept as name, NUL, value, NUL. */
-static size_t take_header(char *line, size_t one, size_t size, void *context)
+static size_t take_header(char *line, size_t, size_t size, void *context)
 {
-    (void)one;
     ingest_buffer *headers = context;
     const char *value = memchr(line, ':', size);
     if (!value || memchr(line, '\0', size))
@@ -112,7 +110,7 @@ const char *ig_answer_header(const ig_answer *answer, const char *name)
             return value;
         at += (size_t)(value - key) + strlen(value) + 1;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool ig_answer_has(const ig_answer *answer, const char *name, const char *value)
@@ -122,23 +120,22 @@ bool ig_answer_has(const ig_answer *answer, const char *name, const char *value)
 }
 
 /* libcurl silently sends a request again when a reused connection dies before the answer. */
-static int count_sending(void *context, char *server, char *client, int port, int client_port)
+static int count_sending(void *context, char *, char *, int, int)
 {
-    (void)server, (void)client, (void)port, (void)client_port;
     ((ig_answer *)context)->sendings++;
     return CURL_PREREQFUNC_OK;
 }
 
 static struct curl_slist *header_lines(const ig_http *http, const ig_pairs *headers)
 {
-    struct curl_slist *lines = http->curl.slist_append(NULL, "Expect:");
-    ingest_buffer line = {0};
+    struct curl_slist *lines = http->curl.slist_append(nullptr, "Expect:");
+    ingest_buffer line = {};
     for (size_t i = 0; lines && i < headers->count; i++) {
         ig_buffer_clear(&line);
         ig_buffer_format(&line, "%s: %s", headers->items[i].name, headers->items[i].value);
         if (line.failed || !http->curl.slist_append(lines, line.data)) {
             http->curl.slist_free_all(lines);
-            lines = NULL;
+            lines = nullptr;
         }
     }
     ingest_buffer_free(&line);
@@ -257,7 +254,7 @@ bool ig_backoff_wait(ig_backoff *backoff, const ig_answer *answer)
     int64_t pause = 10 * IG_MILLISECOND << (backoff->failures < 7 ? backoff->failures : 7);
     pause = pause / 2 + (int64_t)(ig_random() % (uint64_t)(pause / 2));
     const char *asked = ig_answer_header(answer, "retry-after");
-    long seconds = asked ? strtol(asked, NULL, 10) : 0;
+    long seconds = asked ? strtol(asked, nullptr, 10) : 0;
     ig_sleep(pause + (seconds < 0 ? 0 : seconds > 10 ? 10 : seconds) * IG_SECOND);
     return true;
 }
@@ -278,11 +275,11 @@ void ig_url_decode(char *text, bool plus_is_space)
 {
     char *out = text;
     for (; *text; text++) {
-        char digits[3] = {0};
+        char digits[3] = {};
         if (*text == '%' && text[1])
             memcpy(digits, text + 1, 2);
         if (strspn(digits, "0123456789abcdefABCDEF") == 2) {
-            *out++ = (char)strtol(digits, NULL, 16);
+            *out++ = (char)strtol(digits, nullptr, 16);
             text += 2;
         } else {
             *out++ = (char)(plus_is_space && *text == '+' ? ' ' : *text);

@@ -13,7 +13,7 @@ static int64_t parse_time(const ig_object *place, const char *text)
     int64_t time;
     if (ig_parse_time(text, &time))
         return time;
-    time_t seconds = place->bucket->remote->http.curl.getdate(text, NULL);
+    time_t seconds = place->bucket->remote->http.curl.getdate(text, nullptr);
     return seconds < 0 ? 0 : seconds * IG_SECOND;
 }
 
@@ -26,7 +26,7 @@ ingest_status ig_call_facts(const ig_call *call, ig_facts *out, ingest_error *er
 {
     const ig_answer *answer = &call->answer;
     const ig_object *object = call->object;
-    *out = (ig_facts){0};
+    *out = (ig_facts){};
     if (is_folder_key(object->key) || ig_answer_has(answer, "x-ms-meta-hdi_isfolder", "true") ||
         ig_answer_has(answer, "x-ms-resource-type", "directory"))
         return ingest_fail(err, INGEST_ERR_NOT_FOUND, "%s is a folder, not a file",
@@ -37,7 +37,7 @@ ingest_status ig_call_facts(const ig_call *call, ig_facts *out, ingest_error *er
     const char *writer = ig_answer_header(answer, object->bucket->remote->dialect->writer_header);
     out->modified = modified ? parse_time(object, modified) : 0;
     snprintf(out->writer, sizeof out->writer, "%s", writer ? writer : "");
-    return ig_version_make(object, length ? strtoull(length, NULL, 10) : answer->body.size,
+    return ig_version_make(object, length ? strtoull(length, nullptr, 10) : answer->body.size,
                            ig_answer_header(answer, "etag"), &out->version, err);
 }
 
@@ -111,7 +111,7 @@ static ingest_status report(const listing *list, const ig_listed *listed, ingest
         (query->after && strcmp(listed->key, query->after) <= 0))
         return INGEST_OK;
     ig_facts facts = {.modified = parse_time(&list->folder, listed->modified)};
-    IG_TRY(ig_version_make(&list->folder, strtoull(listed->size, NULL, 10), listed->etag,
+    IG_TRY(ig_version_make(&list->folder, strtoull(listed->size, nullptr, 10), listed->etag,
                            &facts.version, err));
     ingest_entry entry;
     describe(listed->key + strlen(query->prefix), &facts, &entry);
@@ -121,14 +121,14 @@ static ingest_status report(const listing *list, const ig_listed *listed, ingest
 
 static ingest_status list_page(listing *list, ig_call *call, ingest_error *err)
 {
-    ig_page page = {0};
+    ig_page page = {};
     IG_TRY(list->folder.bucket->remote->dialect->list(call, &list->query, &page, err));
     IG_TRY(ig_arena_status(&call->arena, err));
     if (list->query.marker && strcmp(page.next, list->query.marker) == 0)
         return ig_call_garbled(call, "the same page twice", err);
     for (size_t i = 0; i < page.objects.count; i++)
         IG_TRY(report(list, page.objects.items[i], err));
-    list->query.marker = *page.next ? ig_arena_text(&list->arena, page.next) : NULL;
+    list->query.marker = *page.next ? ig_arena_text(&list->arena, page.next) : nullptr;
     return ig_arena_status(&list->arena, err);
 }
 
@@ -141,11 +141,11 @@ ingest_status ig_remote_list(void *self, const char *folder, const char *after, 
     const char *slash = is_folder_key(key) ? "" : "/";
     list.query = (ig_list_query){
         .prefix = ig_arena_format(&list.arena, "%s%s", key, slash),
-        .after = after ? ig_arena_format(&list.arena, "%s%s%s", key, slash, after) : NULL,
-        .delimiter = flags & INGEST_LIST_RECURSIVE ? NULL : "/",
+        .after = after ? ig_arena_format(&list.arena, "%s%s%s", key, slash, after) : nullptr,
+        .delimiter = flags & INGEST_LIST_RECURSIVE ? nullptr : "/",
     };
     ingest_status status = ig_arena_status(&list.arena, err);
-    for (bool more = true; more && status == INGEST_OK; more = list.query.marker != NULL) {
+    for (bool more = true; more && status == INGEST_OK; more = list.query.marker != nullptr) {
         ig_call call;
         ig_call_start(&call, "GET", &list.folder, "list");
         call.on_bucket = true;

@@ -17,13 +17,13 @@ static ingest_status adopt_if_equal(const ig_object *from, ig_version version, c
     ig_facts copy;
     IG_TRY(ig_object_head(to, &copy, err));
     *written = copy.version;
-    ingest_buffer ours = {0};
-    ingest_buffer theirs = {0};
+    ingest_buffer ours = {};
+    ingest_buffer theirs = {};
     ingest_status status = written->size == version.size ? INGEST_OK : INGEST_ERR_EXISTS;
     for (uint64_t at = 0; at < version.size && status == INGEST_OK; at += COMPARED_AT_ONCE) {
-        status = ig_object_get(from, &version, at, COMPARED_AT_ONCE, NULL, &ours, err);
+        status = ig_object_get(from, &version, at, COMPARED_AT_ONCE, nullptr, &ours, err);
         if (status == INGEST_OK)
-            status = ig_object_get(to, written, at, COMPARED_AT_ONCE, NULL, &theirs, err);
+            status = ig_object_get(to, written, at, COMPARED_AT_ONCE, nullptr, &theirs, err);
         if (status == INGEST_OK && memcmp(ours.data, theirs.data, ours.size) != 0)
             status = INGEST_ERR_EXISTS;
     }
@@ -58,8 +58,8 @@ static ingest_status relay(const ig_object *from, ig_version version, const ig_o
                            ig_version *written, ingest_error *err)
 {
     IG_TRY(ig_probe_require(to, IG_PUT_IF_ABSENT, err));
-    ingest_buffer bytes = {0};
-    ingest_status status = ig_object_get(from, &version, 0, LARGEST_RELAY, NULL, &bytes, err);
+    ingest_buffer bytes = {};
+    ingest_status status = ig_object_get(from, &version, 0, LARGEST_RELAY, nullptr, &bytes, err);
     if (status == INGEST_OK)
         status = ig_object_put(to, false, &bytes, written, err);
     ingest_buffer_free(&bytes);
@@ -111,7 +111,7 @@ ingest_status ig_object_delete(const ig_object *object, const ig_version *versio
 {
     ig_call call;
     ig_call_start(&call, "DELETE", object, "delete");
-    ig_call_header(&call, "if-match", version ? version->etag : NULL);
+    ig_call_header(&call, "if-match", version ? version->etag : nullptr);
     return ig_call_end(&call, ig_call_send(&call, err));
 }
 
@@ -125,7 +125,7 @@ static ingest_status delete_version(const ig_object *object, const ig_version *v
     if (status == INGEST_ERR_UNSUPPORTED && !honoured) {
         status = ig_object_check(object, version, err);
         if (status == INGEST_OK)
-            status = ig_object_delete(object, NULL, err);
+            status = ig_object_delete(object, nullptr, err);
     }
     return status;
 }
@@ -140,10 +140,10 @@ ingest_status ig_remote_remove(void *self, const char *path, const char *version
         IG_TRY(ig_version_parse(&object, version, &pinned, err));
     /* Nothing is probed here, since that would mean writing to an inbox. */
     ingest_status status = version ? delete_version(&object, &pinned, false, &why)
-                                   : ig_object_delete(&object, NULL, &why);
+                                   : ig_object_delete(&object, nullptr, &why);
     /* A missing object fails the condition too, as when our own first attempt deleted it. */
     if (status == INGEST_ERR_CHANGED && version &&
-        ig_object_check(&object, &pinned, NULL) == INGEST_ERR_NOT_FOUND)
+        ig_object_check(&object, &pinned, nullptr) == INGEST_ERR_NOT_FOUND)
         return INGEST_OK;
     if (status == INGEST_OK || status == INGEST_ERR_NOT_FOUND)
         return INGEST_OK;
@@ -185,9 +185,8 @@ typedef struct moving {
     ingest_error *err;
 } moving;
 
-static void move_some(void *context, unsigned lane)
+static void move_some(void *context, unsigned)
 {
-    (void)lane;
     moving *m = context;
     for (size_t i; (i = m->next++) < m->count;) {
         ingest_move *move = &m->moves[i];

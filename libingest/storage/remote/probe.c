@@ -41,11 +41,11 @@ static ingest_status try_copy(scratch *s, ingest_error *err)
     ig_version written;
     ingest_status status = ig_object_copy(&s->object, &s->other, &s->copy, &written, err);
     if (status == INGEST_ERR_CHANGED) {
-        status = ig_object_put(&s->copy, true, &(ingest_buffer){0}, &written, err);
+        status = ig_object_put(&s->copy, true, &(ingest_buffer){}, &written, err);
         if (status == INGEST_OK)
             status = ig_object_copy(&s->object, &s->version, &s->copy, &written, err);
     }
-    ig_object_delete(&s->copy, NULL, NULL);
+    ig_object_delete(&s->copy, nullptr, nullptr);
     return status;
 }
 
@@ -69,7 +69,7 @@ static ingest_status try_on(scratch *s, ig_condition condition, ig_verdict *verd
     *digit = *digit == '0' ? '1' : '0';
     ingest_error why;
     ingest_status status = trials[condition](s, &why);
-    ig_object_delete(&s->object, NULL, NULL);
+    ig_object_delete(&s->object, nullptr, nullptr);
     if (status == INGEST_ERR_IO || status == INGEST_ERR_MEMORY)
         return ingest_fail(err, status, "%s", why.message);
     ingest_status refusal =
@@ -84,13 +84,13 @@ static ig_object sibling(ig_arena *arena, const ig_object *near, const char *tag
     const char *location =
         ig_arena_format(arena, "%.*s" IG_PROBE_PREFIX "%s%s", folder, near->location, tag, end);
     return (ig_object){near->bucket, location,
-                       location ? location + (near->key - near->location) : NULL};
+                       location ? location + (near->key - near->location) : nullptr};
 }
 
 static ingest_status try_near(const ig_object *near, const char *tag, ig_condition condition,
                               ig_verdict *verdict, ingest_error *err)
 {
-    ig_arena arena = {0};
+    ig_arena arena = {};
     char content[] = "probe";
     scratch s = {.object = sibling(&arena, near, tag, ""),
                  .copy = sibling(&arena, near, tag, "-copy"),

@@ -48,7 +48,7 @@ ingest_status ig_object_get(const ig_object *object, ig_version *version, uint64
         ig_call_header(&call, "range", range);
     ingest_status status = accept_range(&call, version, offset, size, err);
     *out = call.answer.body;
-    call.answer.body = (ingest_buffer){0};
+    call.answer.body = (ingest_buffer){};
     if (status != INGEST_OK)
         ig_buffer_clear(out);
     return ig_call_end(&call, status);
@@ -76,10 +76,9 @@ typedef struct remote_reader {
     char location[];
 } remote_reader;
 
-ingest_status ig_remote_open(void *self, const char *path, const char *version, unsigned flags,
+ingest_status ig_remote_open(void *self, const char *path, const char *version, unsigned,
                              void **out, ingest_error *err)
 {
-    (void)flags;
     size_t size = strlen(path) + 1;
     remote_reader *reader = calloc(1, sizeof *reader + size);
     if (!reader)
@@ -100,7 +99,7 @@ static void *fetch(void *context)
     chunk *c = context;
     c->status = ig_object_get(&c->reader->object, &c->reader->version, c->offset, LARGE_CHUNK,
                               &c->reader->abandoned, &c->bytes, &c->failure);
-    return NULL;
+    return nullptr;
 }
 
 static void read_ahead(remote_reader *reader)
@@ -134,7 +133,7 @@ static void stop_reading_ahead(remote_reader *reader)
 {
     reader->abandoned = true;
     while (reader->count)
-        advance(reader, NULL);
+        advance(reader, nullptr);
     reader->abandoned = false;
 }
 
@@ -151,7 +150,7 @@ static ingest_status load(remote_reader *reader, uint64_t offset, size_t wanted,
         size_t size = wanted < SMALL_CHUNK   ? SMALL_CHUNK
                       : wanted > LARGE_CHUNK ? LARGE_CHUNK
                                              : wanted;
-        status = ig_object_get(&reader->object, &reader->version, offset, size, NULL,
+        status = ig_object_get(&reader->object, &reader->version, offset, size, nullptr,
                                &reader->bytes, err);
     }
     reader->confirmed = true;

@@ -10,10 +10,8 @@
 enum { BACKGROUND_DOWNLOADS = 12, BACKGROUND_UPLOADS = 8 };
 
 /* An object is durable once the server has acknowledged it. */
-static ingest_status sync_nothing(void *self, const char *const *paths, size_t count,
-                                  ingest_error *err)
+static ingest_status sync_nothing(void *, const char *const *, size_t, ingest_error *)
 {
-    (void)self, (void)paths, (void)count, (void)err;
     return INGEST_OK;
 }
 
@@ -51,12 +49,12 @@ ig_remote *ig_remote_new(const ig_dialect *dialect, size_t size)
 {
     ig_remote *remote = calloc(1, size);
     if (!remote)
-        return NULL;
+        return nullptr;
     remote->dialect = dialect;
     remote->downloads = BACKGROUND_DOWNLOADS;
     remote->uploads = BACKGROUND_UPLOADS;
-    pthread_mutex_init(&remote->lock, NULL);
-    pthread_mutex_init(&remote->http.lock, NULL);
+    pthread_mutex_init(&remote->lock, nullptr);
+    pthread_mutex_init(&remote->http.lock, nullptr);
     return remote;
 }
 
@@ -90,7 +88,7 @@ const char *ig_remote_setting(ig_remote *remote, const char *names)
         if (size)
             return ig_arena_copy(&remote->arena, value, size);
     }
-    return NULL;
+    return nullptr;
 }
 
 bool ig_is_host_text(const char *text)
@@ -112,7 +110,7 @@ ingest_status ig_bucket_place(ig_bucket *bucket, const char *endpoint, bool name
         return ingest_fail(err, INGEST_ERR_CONFIG,
                            "%s must look like https://HOST[:PORT][/PATH], with no login or query",
                            source);
-    ingest_buffer path = {0};
+    ingest_buffer path = {};
     ig_buffer_text(&path, endpoint + origin);
     while (path.size && path.data[path.size - 1] == '/')
         ig_buffer_truncate(&path, path.size - 1);
@@ -122,7 +120,7 @@ ingest_status ig_bucket_place(ig_bucket *bucket, const char *endpoint, bool name
     }
     ig_arena *arena = &bucket->remote->arena;
     bucket->origin = ig_arena_copy(arena, endpoint, origin);
-    bucket->path = path.failed ? NULL : ig_arena_text(arena, path.data);
+    bucket->path = path.failed ? nullptr : ig_arena_text(arena, path.data);
     ingest_buffer_free(&path);
     if (!bucket->origin || !bucket->path)
         return ig_no_memory(err);
@@ -139,7 +137,7 @@ static ingest_status add_bucket(ig_remote *remote, const char *authority, ig_buc
     if (!*out || !ig_map_put(&remote->buckets, ig_arena_text(&remote->arena, authority), *out))
         return ig_no_memory(err);
     memcpy(*out, &found, sizeof found);
-    pthread_mutex_init(&(*out)->probing, NULL);
+    pthread_mutex_init(&(*out)->probing, nullptr);
     return INGEST_OK;
 }
 

@@ -36,7 +36,7 @@ void ig_upload_end(ig_upload *upload)
 static void start_publishing(ig_call *call, const ig_upload *upload)
 {
     ig_call_start(call, "PUT", &upload->object, "write");
-    ig_call_header(call, "if-none-match", upload->replace ? NULL : "*");
+    ig_call_header(call, "if-none-match", upload->replace ? nullptr : "*");
 }
 
 /*
@@ -51,7 +51,7 @@ static ingest_status settle(const ig_upload *upload, const ig_call *call, ingest
     if (status == INGEST_ERR_EXISTS && !ig_call_was_repeated(call))
         return status;
     ig_facts facts;
-    if (ig_object_head(&upload->object, &facts, NULL) == INGEST_OK) {
+    if (ig_object_head(&upload->object, &facts, nullptr) == INGEST_OK) {
         if (strcmp(facts.writer, upload->writer) == 0) {
             *written = facts.version;
             return INGEST_OK;
@@ -81,7 +81,7 @@ ingest_status ig_upload_complete(ig_upload *upload, uint64_t size, ig_version *w
     if (status != INGEST_OK)
         return ingest_fail(err, status, "%s", why.message);
     free(upload->id);
-    upload->id = NULL;
+    upload->id = nullptr;
     return INGEST_OK;
 }
 
@@ -147,7 +147,7 @@ static void *send_part(void *context)
     if (p->line.failed)
         ig_no_memory(&p->failure);
     ingest_buffer_free(&p->bytes);
-    return NULL;
+    return nullptr;
 }
 
 /* Parts land in order, as the manifest lists them. */
@@ -176,7 +176,7 @@ static ingest_status start_part(remote_writer *writer, ingest_error *err)
     land_parts(writer, PARTS_IN_FLIGHT - 1);
     part *p = &writer->flying[writer->started++ % PARTS_IN_FLIGHT];
     *p = (part){.upload = upload, .number = writer->started, .bytes = writer->bytes};
-    writer->bytes = (ingest_buffer){0};
+    writer->bytes = (ingest_buffer){};
     if (!ig_task_start(&p->task, &upload->object.bucket->remote->uploads, send_part, p))
         send_part(p);
     return writer->failure.status;

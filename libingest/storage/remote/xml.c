@@ -27,9 +27,8 @@ static void start_element(void *context, const char *name, const char **attribut
     ig_buffer_truncate(&tree->text, 0);
 }
 
-static void end_element(void *context, const char *name)
+static void end_element(void *context, const char *)
 {
-    (void)name;
     tree_builder *tree = context;
     if (tree->arena->failed)
         return;
@@ -46,11 +45,11 @@ static void add_text(void *context, const char *text, int size)
 ingest_status ig_xml_parse(ig_arena *arena, const ingest_buffer *text, ig_xml **root,
                            ingest_error *err)
 {
-    *root = NULL;
+    *root = nullptr;
     if (!text->size)
         return INGEST_OK;
     tree_builder tree = {.arena = arena, .open = ig_arena_alloc(arena, sizeof *tree.open)};
-    XML_Parser parser = tree.open ? XML_ParserCreate(NULL) : NULL;
+    XML_Parser parser = tree.open ? XML_ParserCreate(nullptr) : nullptr;
     if (!parser)
         return ig_no_memory(err);
     XML_SetUserData(parser, &tree);
@@ -77,7 +76,7 @@ bool ig_xml_is(const ig_xml *element, const char *name)
 
 ig_xml *ig_xml_child(const ig_xml *element, const char *name)
 {
-    ig_xml *child = element ? element->first : NULL;
+    ig_xml *child = element ? element->first : nullptr;
     while (child && !ig_xml_is(child, name))
         child = child->next;
     return child;

@@ -44,14 +44,14 @@ static ingest_status list(ig_call *call, const ig_list_query *query, ig_page *pa
     ig_pairs_add(&call->query, "encoding-type", "url");
     ig_pairs_add(&call->query, "prefix", query->prefix);
     ig_pairs_add(&call->query, "delimiter", query->delimiter);
-    ig_pairs_add(&call->query, "start-after", query->marker ? NULL : query->after);
+    ig_pairs_add(&call->query, "start-after", query->marker ? nullptr : query->after);
     ig_pairs_add(&call->query, "continuation-token", query->marker);
     IG_TRY(ig_call_send(call, err));
 
     const ig_xml *result = call->document;
     bool encoded = strcmp(ig_xml_text(result, "EncodingType"), "url") == 0;
     for (const ig_xml *item = result->first; item; item = item->next) {
-        const ig_xml *key = ig_xml_is(item, "Contents") ? ig_xml_child(item, "Key") : NULL;
+        const ig_xml *key = ig_xml_is(item, "Contents") ? ig_xml_child(item, "Key") : nullptr;
         if (!key)
             continue;
         if (encoded)
@@ -118,12 +118,12 @@ static void abort_parts(const ig_upload *upload)
     ig_call call;
     ig_call_start(&call, "DELETE", &upload->object, "abandon");
     ig_pairs_add(&call.query, "uploadId", upload->id);
-    ig_call_end(&call, ig_call_send(&call, NULL));
+    ig_call_end(&call, ig_call_send(&call, nullptr));
 }
 
 static void name_source(ig_call *call, const ig_object *from, const ig_version *version)
 {
-    ingest_buffer source = {0};
+    ingest_buffer source = {};
     ig_buffer_format(&source, "/%s/", from->bucket->name);
     ig_url_encode(&source, from->key, "/");
     ig_call_header(call, "x-amz-copy-source", ig_call_keep(call, &source));
@@ -147,7 +147,7 @@ static ingest_status copy_part(ig_upload *upload, unsigned number, const ig_obje
     call.root = "CopyPartResult";
     name_source(&call, from, version);
     /* Amazon refuses a range on a source of 5 MB or less, which is always copied whole. */
-    ig_call_header(&call, "x-amz-copy-source-range", version->size > 8 << 20 ? range : NULL);
+    ig_call_header(&call, "x-amz-copy-source-range", version->size > 8 << 20 ? range : nullptr);
     return ig_call_end(&call, send_part(&call, number, &upload->manifest, err));
 }
 

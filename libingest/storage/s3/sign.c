@@ -24,7 +24,7 @@ static const char *compact_time(ig_arena *arena)
 static const char *digest_request(const ig_attempt *attempt, char digest[IG_SHA256_SIZE])
 {
     const ig_pairs *headers = attempt->headers;
-    ingest_buffer text = {0};
+    ingest_buffer text = {};
     ig_buffer_format(&text, "%s\n%s\n%s\n", attempt->call->request.method, attempt->path.data,
                      attempt->query.data);
     for (size_t i = 0; i < headers->count; i++)
@@ -34,7 +34,7 @@ static const char *digest_request(const ig_attempt *attempt, char digest[IG_SHA2
         ig_buffer_format(&text, "%c%s", i ? ';' : '\n', headers->items[i].name);
     size_t end = text.size;
     ig_buffer_format(&text, "\n%s", ig_pairs_get(headers, "x-amz-content-sha256"));
-    const char *names = NULL;
+    const char *names = nullptr;
     if (!text.failed) {
         ig_sha256(text.data, text.size, digest);
         names = ig_arena_copy(&attempt->call->arena, text.data + start, end - start);
@@ -53,7 +53,7 @@ static bool make_signature(const char *secret, const char *scope, const char *te
     for (int step = 0; *scope; step++) {
         size_t size = strcspn(scope, "/");
         key = HMAC(EVP_sha256(), key, (int)key_size, (const unsigned char *)scope, size,
-                   macs[step % 2], NULL);
+                   macs[step % 2], nullptr);
         if (!key)
             return false;
         key_size = SHA256_DIGEST_LENGTH;
@@ -61,7 +61,7 @@ static bool make_signature(const char *secret, const char *scope, const char *te
     }
     unsigned char mac[SHA256_DIGEST_LENGTH];
     if (!HMAC(EVP_sha256(), key, (int)key_size, (const unsigned char *)text, strlen(text), mac,
-              NULL))
+              nullptr))
         return false;
     ig_hex(mac, sizeof mac, out);
     return true;
@@ -86,7 +86,7 @@ ingest_status ig_s3_sign(ig_attempt *attempt, ingest_error *err)
     const char *scope = ig_arena_format(arena, "%.8s/%s/s3/aws4_request", time, s3->region);
     const char *secret = ig_arena_format(arena, "AWS4%s", s3->secret);
     const char *text =
-        scope ? ig_arena_format(arena, ALGORITHM "\n%s\n%s\n%s", time, scope, digest) : NULL;
+        scope ? ig_arena_format(arena, ALGORITHM "\n%s\n%s\n%s", time, scope, digest) : nullptr;
     char signature[IG_SHA256_SIZE];
     if (!secret || !text || !make_signature(secret, scope, text, signature))
         return ig_no_memory(err);

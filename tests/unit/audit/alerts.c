@@ -10,10 +10,10 @@
 #include "audit/endpoint.h"
 #endif
 
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define LIST(...) ((const char *const[]){__VA_ARGS__, nullptr})
 
 static ingest_error err;
-static const ig_alert_source source = {"/data/inbox", NULL, "/my data/ingest.json"};
+static const ig_alert_source source = {"/data/inbox", nullptr, "/my data/ingest.json"};
 
 static void note(ig_notice *notice, const char *event)
 {
@@ -31,7 +31,7 @@ START_TEST(a_notice_lists_troubles_gravest_first_with_commands_that_a_shell_can_
     note(&notice, "{\"event\":\"file\",\"name\":\"-it's $x\",\"outcome\":\"unmatched\"}");
     note(&notice, "{\"event\":\"file\",\"name\":\"a\\r\\nb\",\"rule\":\"t\",\"reason\":\"bad\","
                   "\"outcome\":\"rejected\",\"fix\":\"run: ingestctl retry x\"}");
-    ingest_buffer text = {0};
+    ingest_buffer text = {};
     ig_notice_text(&notice, &text);
     ck_assert_str_eq(
         text.data,
@@ -50,7 +50,7 @@ END_TEST
 
 static void flood(ig_notice *notice, ingest_buffer *text)
 {
-    ingest_buffer event = {0};
+    ingest_buffer event = {};
     ig_buffer_format(&event, "{\"event\":\"problem\",\"reason\":\"%05000d\"}", 0);
     for (int i = 0; i < 1000; i++)
         note(notice, event.data);
@@ -62,7 +62,7 @@ static void flood(ig_notice *notice, ingest_buffer *text)
 START_TEST(a_flood_of_troubles_is_counted_in_a_short_message_and_hides_no_other_kind)
 {
     ig_notice notice = {.source = source, .wanted = ~0U};
-    ingest_buffer text = {0};
+    ingest_buffer text = {};
     flood(&notice, &text);
     ck_assert_uint_lt(text.size, 10000);
     ck_assert_ptr_nonnull(strstr(text.data, "error: 1000 failed, 1 late\n"));
@@ -96,7 +96,7 @@ END_TEST
 static ingest_status run_command(const char *const *argv, int64_t patience)
 {
     static char large[1 << 20];
-    return ig_command_channel.send(&(ingest_log_options){.argv = argv}, NULL,
+    return ig_command_channel.send(&(ingest_log_options){.argv = argv}, nullptr,
                                    &(ingest_buffer){.data = large, .size = sizeof large}, patience,
                                    &err);
 }
@@ -113,7 +113,7 @@ START_TEST(a_command_may_ignore_its_input_but_not_fail_or_hang)
     FAILS(run_command(LIST("sh", "-c", "sleep 999 & wait"), 100 * IG_MILLISECOND), INGEST_ERR_IO,
           "too long");
     close(ends[1]);
-    ck_assert_int_eq(read(ends[0], &(char){0}, 1), 0);
+    ck_assert_int_eq(read(ends[0], &(char){}, 1), 0);
 }
 END_TEST
 
@@ -161,8 +161,8 @@ END_TEST
 START_TEST(teams_gets_an_adaptive_card_of_plain_text_within_its_size_limit)
 {
     ig_notice notice = {.source = source, .wanted = ~0U};
-    ingest_buffer text = {0};
-    ingest_buffer body = {0};
+    ingest_buffer text = {};
+    ingest_buffer body = {};
     note(&notice, "{\"event\":\"file\",\"name\":\"[a](b) **c**\",\"outcome\":\"rejected\"}");
     flood(&notice, &text);
     ig_webhook_channel.compose(&(ingest_log_options){.url = "https://x.logic.azure.com/y"}, &notice,

@@ -23,7 +23,7 @@ static ingest_status deliver(ingest_audit_log log, const char *run, int first, i
                              bool complete)
 {
     for (int number = first; number <= last; number++) {
-        ingest_buffer event = {0};
+        ingest_buffer event = {};
         add_event(&event, run, number);
         OK(log.vtable->append(log.self, &(ingest_record){number, event.data, event.size}, 1, &err));
         ingest_buffer_free(&event);
@@ -50,7 +50,7 @@ static ingest_audit_log open_jsonl(const ingest_storage *storage)
 static size_t read_folder(ingest_buffer *text)
 {
     glob_t files;
-    ck_assert_int_eq(glob(scratch_path("deep/audit/*.jsonl"), 0, NULL, &files), 0);
+    ck_assert_int_eq(glob(scratch_path("deep/audit/*.jsonl"), 0, nullptr, &files), 0);
     size_t count = files.gl_pathc;
     for (size_t i = 0; i < count; i++)
         OK(ig_file_read(&local, files.gl_pathv[i], text, &err));
@@ -60,8 +60,8 @@ static size_t read_folder(ingest_buffer *text)
 
 static size_t check_folder_holds(int last)
 {
-    ingest_buffer text = {0};
-    ingest_buffer expected = {0};
+    ingest_buffer text = {};
+    ingest_buffer expected = {};
     size_t files = read_folder(&text);
     add_lines(&expected, "a", 1, last);
     ck_assert_str_eq(text.data, expected.data);
@@ -89,7 +89,7 @@ START_TEST(half_a_line_from_a_crash_is_replaced_by_the_whole)
     ingest_audit_log log = open_jsonl(&local);
     OK(deliver(log, "a", 1, 3, true));
     glob_t files;
-    ck_assert_int_eq(glob("deep/audit/*", 0, NULL, &files), 0);
+    ck_assert_int_eq(glob("deep/audit/*", 0, nullptr, &files), 0);
     ck_assert_int_eq(truncate(files.gl_pathv[0], 100), 0);
     globfree(&files);
     OK(deliver(log, "a", 1, 4, true));
@@ -130,11 +130,11 @@ START_TEST(processes_that_deliver_at_once_keep_each_delivery_whole)
     }
     for (int i = 0, status; i < WRITERS; i++)
         ck_assert(wait(&status) > 0 && status == 0);
-    ingest_buffer text = {0};
+    ingest_buffer text = {};
     read_folder(&text);
     size_t total = 0;
     for (int i = 0; i < WRITERS * ROUNDS; i++) {
-        ingest_buffer lines = {0};
+        ingest_buffer lines = {};
         add_lines(&lines, runs[i % WRITERS], i / WRITERS * EVENTS + 1, (i / WRITERS + 1) * EVENTS);
         ck_assert_ptr_nonnull(strstr(text.data, lines.data));
         total += lines.size;
@@ -172,7 +172,7 @@ static ingest_sink open_sink(const char *type)
     ingest_sink_options options = {.struct_size = sizeof options,
                                    .type = type,
                                    .path = scratch_path("events"),
-                                   .table = strcmp(type, "sqlite") == 0 ? "events" : NULL};
+                                   .table = strcmp(type, "sqlite") == 0 ? "events" : nullptr};
     OK(ingest_sink_open(&options, &local, &sink, &err));
     return sink;
 }
@@ -188,7 +188,7 @@ static void deliver_to_table(const char *type, const char *run, int first, int l
 static void check_table_holds(const char *type, int64_t rows, int64_t sum_of_numbers)
 {
     ingest_sink sink = open_sink(type);
-    OK(sink.vtable->head(sink.self, &(ingest_head){0}, &err));
+    OK(sink.vtable->head(sink.self, &(ingest_head){}, &err));
     OK(sink.vtable->scan(sink.self, &(ingest_selection){.what = INGEST_SELECT_ALL}, &err));
     for (;;) {
         const ingest_batch *batch;
@@ -228,7 +228,7 @@ START_TEST(a_table_that_gets_many_deliveries_is_compacted_and_keeps_every_row)
     log.vtable->destroy(log.self);
     check_table_holds("delta", DELIVERIES, DELIVERIES * (DELIVERIES + 1) / 2);
     ingest_sink sink = open_sink("delta");
-    ingest_head head = {0};
+    ingest_head head = {};
     OK(sink.vtable->head(sink.self, &head, &err));
     ck_assert_int_gt(head.receipt >> 32, DELIVERIES);
     sink.vtable->destroy(sink.self);
@@ -239,7 +239,7 @@ START_TEST(a_table_from_a_later_release_is_refused)
 {
     deliver_to_table("sqlite", "a", 1, 1);
     ingest_sink sink = open_sink("sqlite");
-    ingest_head head = {0};
+    ingest_head head = {};
     OK(sink.vtable->head(sink.self, &head, &err));
     OK(sink.vtable->begin(sink.self, head.schema, &err));
     const char text[] = "libingest audit 2\n";

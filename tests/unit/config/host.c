@@ -40,14 +40,14 @@ static void describe_host(char *out, size_t size)
 {
     time_t moment = 0;
     sigset_t blocked;
-    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
     const char *zone = getenv("TZ");
     size_t used =
-        (size_t)snprintf(out, size, "%.1f %s %s %ld ", 1.5, setlocale(LC_ALL, NULL),
-                         zone ? zone : "", localtime_r(&moment, &(struct tm){0})->tm_gmtoff);
+        (size_t)snprintf(out, size, "%.1f %s %s %ld ", 1.5, setlocale(LC_ALL, nullptr),
+                         zone ? zone : "", localtime_r(&moment, &(struct tm){})->tm_gmtoff);
     for (int number = 1; number < SIGNALS && used + 1 < size; number++) {
         struct sigaction action;
-        sigaction(number, NULL, &action);
+        sigaction(number, nullptr, &action);
         out[used++] =
             (char)('0' + (action.sa_handler == note_signal) + 2 * sigismember(&blocked, number));
         out[used] = '\0';
@@ -66,11 +66,11 @@ static void *run(void *argument)
 {
     job *work = argument;
     ingest_error *err = &work->err;
-    ingest_engine *engine = NULL;
+    ingest_engine *engine = nullptr;
     char before[512], after[512];
     describe_host(before, sizeof before);
     work->failed = ingest_open_config(work->config, 0, &engine, err) ||
-                   ingest_run(engine, NULL, err) ||
+                   ingest_run(engine, nullptr, err) ||
                    ingest_show(engine, "t", SIZE_MAX, keep_rows, &work->rows, err) ||
                    ingest_status_prometheus(engine, &work->metrics, err) ||
                    ingest_report_html(engine, &work->page, err);
@@ -79,7 +79,7 @@ static void *run(void *argument)
     if (strcmp(before, after) != 0 || caught)
         work->failed = ingest_fail(err, INGEST_ERR_FILES, "\"%s\" became \"%s\", signal %d", before,
                                    after, (int)caught);
-    return NULL;
+    return nullptr;
 }
 
 int main(int argc, char **argv)
@@ -92,15 +92,15 @@ int main(int argc, char **argv)
     tzset();
     printf("%.1f\n", 1.5);
 
-    job jobs[MOST_ENGINES] = {0};
+    job jobs[MOST_ENGINES] = {};
     for (int i = 0; i < argc - 1; i++) {
         jobs[i].config = argv[i + 1];
-        if (pthread_create(&jobs[i].thread, NULL, run, &jobs[i]) != 0)
+        if (pthread_create(&jobs[i].thread, nullptr, run, &jobs[i]) != 0)
             return 2;
     }
     bool failed = false;
     for (job *work = jobs; work < jobs + argc - 1; work++) {
-        pthread_join(work->thread, NULL);
+        pthread_join(work->thread, nullptr);
         failed |= work->failed;
         if (work->failed)
             fprintf(stderr, "%s\n", work->err.message);

@@ -31,7 +31,7 @@ START_TEST(no_options_give_the_documented_defaults_and_create_nothing)
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
     ck_assert_int_eq(sched_setaffinity(0, sizeof one, &one), 0);
-    OK(ingest_open("inbox", NULL, &engine, &err));
+    OK(ingest_open("inbox", nullptr, &engine, &err));
     OK(ingest_add_rule(engine, RULE(.name = "t", .match = "*"), &err));
     ck_assert_str_eq(engine->archive.path, scratch_path("archive"));
     ck_assert_str_eq(table_of("t")->name, "delta:tables/t");
@@ -47,7 +47,7 @@ START_TEST(random_spellings_of_a_path_resolve_as_the_file_system_resolves_them)
 {
     static const char *const detours[] = {"./", "/", "a/../", "a/b/../../", "a//./b/.././../"};
     scratch_write("a/b/file", "", 0);
-    OK(ingest_open("inbox", NULL, &engine, &err));
+    OK(ingest_open("inbox", nullptr, &engine, &err));
     uint64_t seed = 1;
     for (int round = 0; round < 500; round++) {
         const char *text = "./", *path;
@@ -56,7 +56,7 @@ START_TEST(random_spellings_of_a_path_resolve_as_the_file_system_resolves_them)
                                    detours[seeded_next(&seed) % IG_COUNT(detours)]);
         text = ig_arena_format(&engine->arena, "%s%s", text, round % 2 ? "a/b/" : "a/b/..");
         OK(ig_resolve_path(engine, "key", text, &path, &err));
-        char *real = realpath(text, NULL);
+        char *real = realpath(text, nullptr);
         ck_assert_str_eq(path, real);
         free(real);
     }
@@ -67,7 +67,7 @@ START_TEST(every_spelling_of_one_table_shares_one_sink)
 {
     scratch_write("tables/other", "", 0);
     ck_assert_int_eq(symlink("tables", "link"), 0);
-    OK(ingest_open("inbox", NULL, &engine, &err));
+    OK(ingest_open("inbox", nullptr, &engine, &err));
     const char *absolute = ig_arena_format(&engine->arena, "delta:%s", scratch_path("tables/a"));
     OK(ingest_add_rule(engine, RULE(.name = "b", .sink = "delta:./x/../tables//a/"), &err));
     OK(ingest_add_rule(engine, RULE(.name = "a"), &err));
@@ -90,7 +90,7 @@ START_TEST(a_servers_public_name_holds_no_secret)
         {"postgresql:///sales?host=/run/db&sslpassword=secret", "/sales,host=/run/db"},
     };
     for (size_t i = 0; i < IG_COUNT(cases); i++) {
-        ingest_buffer name = {0};
+        ingest_buffer name = {};
         ig_url_public(cases[i][0], &name);
         ck_assert_str_eq(name.data, cases[i][1]);
         ingest_buffer_free(&name);
@@ -109,7 +109,7 @@ START_TEST(a_refused_rule_or_log_leaves_nothing_behind)
           "on_changed");
     FAILS(ingest_add_rule(engine, &(ingest_rule){.name = "t"}, &err), INGEST_ERR_CONFIG,
           "struct_size");
-    ck_assert_int_eq(ingest_add_rule(engine, RULE(.name = ".."), NULL), INGEST_ERR_CONFIG);
+    ck_assert_int_eq(ingest_add_rule(engine, RULE(.name = ".."), nullptr), INGEST_ERR_CONFIG);
     FAILS(ingest_add_log(engine, LOG(.type = "command"), &err), INGEST_ERR_CONFIG, "argv");
     ck_assert_uint_eq(engine->rules.count + engine->tables.count + engine->logs.count, 0);
     OK(ingest_add_rule(engine, RULE(.name = "t", .match = "*"), &err));
@@ -136,7 +136,7 @@ START_TEST(a_rule_is_copied_deeply_at_the_callers_struct_sizes)
                                    .name = "t",
                                    .column_count = 2,
                                    .columns = (const void *)columns}};
-    OK(ingest_open("inbox", NULL, &engine, &err));
+    OK(ingest_open("inbox", nullptr, &engine, &err));
     OK(ingest_add_rule(engine, &rule.known, &err));
     free(columns);
     *name = '?';
@@ -150,9 +150,8 @@ START_TEST(a_rule_is_copied_deeply_at_the_callers_struct_sizes)
 }
 END_TEST
 
-static void count_destroy(void *self)
+static void count_destroy(void *)
 {
-    (void)self;
     destroyed++;
 }
 
@@ -183,10 +182,8 @@ START_TEST(the_callers_storages_come_first_and_are_freed_even_if_opening_fails)
 }
 END_TEST
 
-static ingest_status count_records(void *self, const ingest_record *records, size_t count,
-                                   ingest_error *error)
+static ingest_status count_records(void *self, const ingest_record *, size_t count, ingest_error *)
 {
-    (void)records, (void)error;
     *(size_t *)self += count;
     return INGEST_OK;
 }
@@ -210,7 +207,7 @@ START_TEST(plug_ins_built_with_shorter_vtables_load_files)
                                                .type = "sqlite",
                                                .path = scratch_path("t.db"),
                                                .table = "t"},
-                        NULL, &sink, &err));
+                        nullptr, &sink, &err));
     OK(ingest_store_memory(&store, &err));
     void *cut[] = {cut_vtable(sink.vtable, offsetof(ingest_sink_vtable, scan)),
                    cut_vtable(store.vtable, offsetof(ingest_store_vtable, lock)),
@@ -229,7 +226,7 @@ START_TEST(plug_ins_built_with_shorter_vtables_load_files)
     ck_assert_int_eq(result->rows, 2);
     ck_assert_uint_gt(records, 0);
     ingest_result_free(result);
-    ck_assert_int_ne(ingest_undo(engine, NULL, "a.csv", NULL, &err), INGEST_OK);
+    ck_assert_int_ne(ingest_undo(engine, nullptr, "a.csv", nullptr, &err), INGEST_OK);
 }
 END_TEST
 
@@ -265,7 +262,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_checked_fixture(tests, NULL, close_engine);
+    tcase_add_checked_fixture(tests, nullptr, close_engine);
     tcase_add_test(tests, no_options_give_the_documented_defaults_and_create_nothing);
     tcase_add_test(tests, random_spellings_of_a_path_resolve_as_the_file_system_resolves_them);
     tcase_add_test(tests, every_spelling_of_one_table_shares_one_sink);

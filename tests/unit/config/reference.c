@@ -35,13 +35,13 @@ START_TEST(each_section_of_the_page_has_exactly_the_rows_of_its_option_table)
 {
     const ig_section *section = sections[_i];
     const char *path = getenv("REFERENCE_PAGE");
-    FILE *file = path ? fopen(path, "r") : NULL;
+    FILE *file = path ? fopen(path, "r") : nullptr;
     ck_assert_ptr_nonnull(file);
-    char *page = NULL;
-    ck_assert_int_gt(getdelim(&page, &(size_t){0}, '\0', file), 0);
+    char *page = nullptr;
+    ck_assert_int_gt(getdelim(&page, &(size_t){}, '\0', file), 0);
     fclose(file);
 
-    ingest_buffer expected = {0};
+    ingest_buffer expected = {};
     ig_buffer_format(&expected, "\n## %s\n", section->title);
     const char *heading = strstr(page, expected.data);
     ck_assert_msg(heading, "no heading for %s", section->title);

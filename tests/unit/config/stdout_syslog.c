@@ -2,14 +2,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void openlog(const char *identity, int options, int facility)
+void openlog(const char *, int, int)
 {
-    (void)identity, (void)options, (void)facility;
 }
 
-__attribute__((format(printf, 2, 3))) void syslog(int priority, const char *format, ...)
+__attribute__((format(printf, 2, 3))) void syslog(int, const char *format, ...)
 {
-    (void)priority;
     va_list values;
     va_start(values, format);
     vprintf(format, values);

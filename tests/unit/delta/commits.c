@@ -10,20 +10,20 @@
 
 START_TEST(receipt_id_keeps_all_63_bits_through_commits_and_checkpoints)
 {
-    ingest_sink sink = open_sink(NULL);
+    ingest_sink sink = open_sink(nullptr);
     for (int64_t id = INT64_MAX - 12; id < INT64_MAX; id++) {
         OK(commit_as(sink, id, stage_row(sink, 1)));
-        ck_assert_int_eq(head_of(open_sink(NULL)).receipt, id);
+        ck_assert_int_eq(head_of(open_sink(nullptr)).receipt, id);
     }
     ck_assert_int_eq(count_files("t/_delta_log/*.checkpoint.parquet"), 1);
 }
 
 START_TEST(writer_that_is_overtaken_conflicts_and_leaves_nothing)
 {
-    ingest_sink slow = open_sink(NULL);
+    ingest_sink slow = open_sink(nullptr);
     append_row(slow, 1);
     stage_row(slow, 2);
-    append_row(open_sink(NULL), 4);
+    append_row(open_sink(nullptr), 4);
     FAILS(commit_as(slow, 9, 1), INGEST_ERR_CONFLICT, "committed first");
     ck_assert_int_eq(read_table().sum, 5);
     ck_assert_int_eq(count_files(DATA), 2);
@@ -37,7 +37,7 @@ static void append_as_another_engine(void)
 
 START_TEST(append_that_loses_its_version_to_another_engine_takes_the_next)
 {
-    ingest_sink sink = open_sink(NULL);
+    ingest_sink sink = open_sink(nullptr);
     append_row(sink, 1);
     spy.before_next_commit = append_as_another_engine;
     append_row(sink, 2);
@@ -47,7 +47,7 @@ START_TEST(append_that_loses_its_version_to_another_engine_takes_the_next)
 
 START_TEST(change_of_protocol_in_between_is_a_conflict)
 {
-    ingest_sink sink = open_sink(NULL);
+    ingest_sink sink = open_sink(nullptr);
     append_row(sink, 1);
     stage_row(sink, 2);
     write_version(1, "{\"protocol\":{\"minReaderVersion\":1,\"minWriterVersion\":3}}\n");
@@ -56,7 +56,7 @@ START_TEST(change_of_protocol_in_between_is_a_conflict)
 
 START_TEST(rewrite_conflicts_with_an_append_and_a_merge_does_not)
 {
-    ingest_sink sink = open_sink(NULL);
+    ingest_sink sink = open_sink(nullptr);
     append_row(sink, 1);
     append_row(sink, 2);
     stage_rewrite(sink, (ingest_selection){.what = _i ? INGEST_SELECT_SMALL : INGEST_SELECT_ALL});
@@ -67,7 +67,7 @@ START_TEST(rewrite_conflicts_with_an_append_and_a_merge_does_not)
 
 START_TEST(merge_conflicts_when_an_input_was_removed)
 {
-    ingest_sink sink = open_sink(NULL);
+    ingest_sink sink = open_sink(nullptr);
     append_row(sink, 1);
     char removal[200];
     snprintf(removal, sizeof removal, "{\"remove\":{\"path\":\"%s\"}}\n", first_file(DATA) + 2);
@@ -80,7 +80,7 @@ START_TEST(merge_conflicts_when_an_input_was_removed)
 
 START_TEST(commit_that_landed_succeeds_whatever_the_answer_was)
 {
-    ingest_sink sink = open_sink(NULL);
+    ingest_sink sink = open_sink(nullptr);
     spy.next_commit = _i ? LAND_BUT_FAIL : LAND_BUT_SAY_TAKEN;
     append_row(sink, 7);
     ck_assert_int_eq(read_table().sum, 7);
@@ -89,7 +89,7 @@ START_TEST(commit_that_landed_succeeds_whatever_the_answer_was)
 
 START_TEST(commit_in_doubt_keeps_its_files_until_vacuum)
 {
-    ingest_sink sink = open_sink(NULL);
+    ingest_sink sink = open_sink(nullptr);
     append_row(sink, 1);
     stage_row(sink, 2);
     spy.next_commit = VANISH_AND_FAIL;
@@ -107,7 +107,7 @@ START_TEST(commit_in_doubt_keeps_its_files_until_vacuum)
 
 static void go_far_ahead_and_clean_the_log(void)
 {
-    ingest_sink other = open_sink(NULL);
+    ingest_sink other = open_sink(nullptr);
     for (int i = 0; i < 11; i++)
         append_row(other, 1);
     remove_files("t/_delta_log/*00[0-9].json");
@@ -115,7 +115,7 @@ static void go_far_ahead_and_clean_the_log(void)
 
 START_TEST(stale_writer_never_reports_a_version_that_readers_cannot_see)
 {
-    ingest_sink stale = open_sink(NULL);
+    ingest_sink stale = open_sink(nullptr);
     append_row(stale, 1);
     stage_row(stale, 1000);
     if (_i)
@@ -129,10 +129,10 @@ START_TEST(stale_writer_never_reports_a_version_that_readers_cannot_see)
 
 START_TEST(head_notices_a_table_that_was_deleted_or_replaced)
 {
-    ingest_sink sink = open_sink(NULL);
+    ingest_sink sink = open_sink(nullptr);
     append_row(sink, 1);
     ck_assert_int_eq(rename("t", "first"), 0);
-    ingest_sink other = open_sink(NULL);
+    ingest_sink other = open_sink(nullptr);
     OK(commit_as(other, 50, stage_row(other, 1)));
     ck_assert_int_eq(head_of(sink).receipt, 50);
     ck_assert_int_eq(rename("t", "second"), 0);
@@ -143,7 +143,7 @@ START_TEST(head_notices_a_table_that_was_deleted_or_replaced)
 START_TEST(missing_torn_or_wrong_hint_changes_nothing)
 {
     static const char *const hints[] = {"", "{\"vers", "{\"version\":500,\"size\":3}"};
-    ingest_sink sink = open_sink(NULL);
+    ingest_sink sink = open_sink(nullptr);
     for (int i = 0; i < 12; i++)
         append_row(sink, 1);
     remove_files("t/_delta_log/{*00[0-9].json,_last_checkpoint}");
@@ -156,17 +156,17 @@ START_TEST(missing_torn_or_wrong_hint_changes_nothing)
 
 START_TEST(log_with_a_gap_is_not_taken_for_a_shorter_one)
 {
-    ingest_sink sink = open_sink(NULL);
+    ingest_sink sink = open_sink(nullptr);
     for (int i = 0; i < 3; i++)
         append_row(sink, 1);
     remove_files("t/_delta_log/*1.json");
-    FAILS(CALL(open_sink(NULL), head, &(ingest_head){0}, &err), INGEST_ERR_CORRUPT, "version 1");
+    FAILS(CALL(open_sink(nullptr), head, &(ingest_head){}, &err), INGEST_ERR_CORRUPT, "version 1");
 }
 
 START_TEST(receipt_that_is_cut_short_or_from_a_later_release_is_refused)
 {
-    ingest_sink sink = open_sink(NULL);
-    ingest_buffer text = {0};
+    ingest_sink sink = open_sink(nullptr);
+    ingest_buffer text = {};
     append_row(sink, 1);
     OK(CALL(sink, receipt, 1, &text, &err));
     ck_assert_str_eq(text.data, "receipt 1");
@@ -182,13 +182,13 @@ START_TEST(receipt_that_is_cut_short_or_from_a_later_release_is_refused)
 static const struct {
     const char *configuration, *protocol, *field_metadata, *name;
 } refusals[] = {
-    {"'delta.setTransactionRetentionDuration':'interval 1 day'", NULL, "", "setTransaction"},
-    {"'delta.columnMapping.mode':'name'", NULL, "", "columnMapping"},
-    {"'delta.constraints.positive':'n > 0'", NULL, "", "checkConstraints"},
-    {"", NULL, "`delta.invariants`:`x`", "invariants"},
-    {"", NULL, "`delta.generationExpression`:`1`", "generatedColumns"},
-    {"", NULL, "`delta.identity.start`:1", "identityColumns"},
-    {"", NULL, "`CURRENT_DEFAULT`:`1`", "allowColumnDefaults"},
+    {"'delta.setTransactionRetentionDuration':'interval 1 day'", nullptr, "", "setTransaction"},
+    {"'delta.columnMapping.mode':'name'", nullptr, "", "columnMapping"},
+    {"'delta.constraints.positive':'n > 0'", nullptr, "", "checkConstraints"},
+    {"", nullptr, "`delta.invariants`:`x`", "invariants"},
+    {"", nullptr, "`delta.generationExpression`:`1`", "generatedColumns"},
+    {"", nullptr, "`delta.identity.start`:1", "identityColumns"},
+    {"", nullptr, "`CURRENT_DEFAULT`:`1`", "allowColumnDefaults"},
     {"", FEATURES("'appendOnly','rowTracking'"), "", "rowTracking"},
     {"", FEATURES("'v2Checkpoint'"), "", "v2Checkpoint"},
     {"", FEATURES("'notInventedYet'"), "", "notInventedYet"},
@@ -198,7 +198,7 @@ static const struct {
 START_TEST(table_that_asks_too_much_is_refused_by_name)
 {
     create_foreign(refusals[_i].configuration, refusals[_i].protocol, refusals[_i].field_metadata);
-    FAILS(CALL(open_sink(NULL), begin, &test_schema, &err), INGEST_ERR_UNSUPPORTED,
+    FAILS(CALL(open_sink(nullptr), begin, &test_schema, &err), INGEST_ERR_UNSUPPORTED,
           refusals[_i].name);
 }
 
@@ -206,11 +206,11 @@ START_TEST(table_that_forbids_rewrites_is_still_appended_to_and_merged)
 {
     create_foreign(_i ? "'delta.appendOnly':'true'" : "'delta.enableChangeDataFeed':'TRUE'",
                    FEATURES("'appendOnly','changeDataFeed','columnMapping','invariants'"), "");
-    ingest_sink sink = open_sink(NULL);
+    ingest_sink sink = open_sink(nullptr);
     append_row(sink, 1);
     append_row(sink, 2);
     OK(CALL(sink, begin, &test_schema, &err));
-    FAILS(CALL(sink, take, &(ingest_selection){0}, &err), INGEST_ERR_UNSUPPORTED,
+    FAILS(CALL(sink, take, &(ingest_selection){}, &err), INGEST_ERR_UNSUPPORTED,
           _i ? "append-only" : "change data feed");
     sink.vtable->abort(sink.self);
     stage_rewrite(sink, (ingest_selection){.what = INGEST_SELECT_SMALL});
@@ -223,9 +223,10 @@ START_TEST(added_columns_keep_every_digit_of_field_metadata_and_commit_times_ris
     create_foreign("'delta.enableInCommitTimestamps':'true'", FEATURES("'inCommitTimestamp'"),
                    "`id`:9007199254740993");
     write_version(1, "{\"commitInfo\":{\"inCommitTimestamp\":99999999999999}}\n");
-    append_row(open_sink(NULL), 1);
-    char text[4096] = {0};
+    append_row(open_sink(nullptr), 1);
+    char text[4096] = {};
     FILE *file = fopen(first_file("t/_delta_log/*2.json"), "r");
+    ck_assert_ptr_nonnull(file);
     ck_assert_uint_gt(fread(text, 1, sizeof text - 1, file), 0);
     fclose(file);
     ck_assert_ptr_eq(strstr(text, "{\"commitInfo\":{\"inCommitTimestamp\":100000000000000,"), text);

@@ -17,7 +17,7 @@ static int64_t count_rows_in_place(ingest_sink sink, int parts)
 {
     int64_t rows = 0;
     const ingest_batch *batch;
-    OK(CALL(sink, scan, &(ingest_selection){0}, &err));
+    OK(CALL(sink, scan, &(ingest_selection){}, &err));
     while (CALL(sink, next, 0, &batch, &err) == INGEST_OK && batch) {
         char scratch[INGEST_TEXT_SIZE];
         char digits[16];
@@ -25,7 +25,7 @@ static int64_t count_rows_in_place(ingest_sink sink, int parts)
         size_t column = (size_t)ingest_schema_find(batch->schema, "part");
         const char *text = ingest_batch_text(batch, column, batch->rows - 1, scratch, &size);
         snprintf(digits, sizeof digits, "%.*s", (int)size, text);
-        long part = strtol(digits, NULL, 10);
+        long part = strtol(digits, nullptr, 10);
         for (size_t row = 0; row < batch->rows; row++)
             rows += ingest_batch_long(batch, 0, row) % parts == part;
     }
@@ -35,7 +35,7 @@ static int64_t count_rows_in_place(ingest_sink sink, int parts)
 START_TEST(table_fed_small_files_stays_at_a_few_dozen_and_cheap_to_open)
 {
     enum { LOADS = 300 };
-    ingest_sink sink = open_sink(NULL);
+    ingest_sink sink = open_sink(nullptr);
     int64_t rewritten = 0;
     for (int64_t load = 1; load <= LOADS; load++) {
         int64_t previous = head_of(sink).receipt;
@@ -54,10 +54,10 @@ START_TEST(table_fed_small_files_stays_at_a_few_dozen_and_cheap_to_open)
     ck_assert_int_le(rewritten, 3 * LOADS * 200);
     ck_assert_int_eq(read_table().rows, LOADS * 200);
 
-    spy = (storage_spy){0};
+    spy = (storage_spy){};
     head_of(sink);
     ck_assert_int_le(spy.opened, 1);
-    head_of(open_sink(NULL));
+    head_of(open_sink(nullptr));
     ck_assert_int_le(spy.opened, 14);
     ck_assert_int_eq(spy.listings, 0);
 }
@@ -103,23 +103,23 @@ START_TEST(table_of_many_files_tells_a_new_process_when_it_is_fragmented)
         OK(write_rows(sink, 0, load, 0, PARTS, PARTS));
         OK(commit_as(sink, load, load - 1));
     }
-    ck_assert(head_of(open_sink(NULL)).fragmented);
+    ck_assert(head_of(open_sink(nullptr)).fragmented);
     stage_rewrite(sink, (ingest_selection){.what = INGEST_SELECT_FRAGMENTS});
     OK(commit_as(sink, 5, 4));
-    ck_assert(!head_of(open_sink(NULL)).fragmented);
+    ck_assert(!head_of(open_sink(nullptr)).fragmented);
     ck_assert_int_eq(count_live_files(), PARTS);
 }
 
 START_TEST(partitioning_changes_only_when_every_row_is_rewritten)
 {
-    append_row(open_sink(NULL), 1);
+    append_row(open_sink(nullptr), 1);
     ingest_sink sink = open_sink("part");
     OK(CALL(sink, begin, &test_schema, &err));
     FAILS(write_rows(sink, 0, 2, 2, 1, 1), INGEST_ERR_CONFIG, "partitioned by nothing");
     FAILS(commit_as(sink, 2, 1), INGEST_ERR_CONFIG, "asks for \"part\"");
-    stage_rewrite(sink, (ingest_selection){0});
+    stage_rewrite(sink, (ingest_selection){});
     OK(commit_as(sink, 2, 1));
-    append_row(open_sink(NULL), 2);
+    append_row(open_sink(nullptr), 2);
     ck_assert_int_eq(count_files("t/part=0/*.parquet"), 2);
     FAILS(CALL(open_sink("colour"), begin, &test_schema, &err), INGEST_ERR_CONFIG, "\"colour\"");
 }
@@ -136,13 +136,13 @@ START_TEST(table_that_holds_only_a_receipt_can_still_be_partitioned)
 
 START_TEST(taking_a_load_leaves_files_whose_bounds_merely_surround_it)
 {
-    ingest_sink sink = open_sink(NULL);
+    ingest_sink sink = open_sink(nullptr);
     OK(CALL(sink, begin, &test_schema, &err));
     for (int64_t load = 1; load <= 5; load++)
         OK(write_rows(sink, (unsigned)load % 2, load, 0, 1, 1));
     OK(commit_as(sink, 1, 0));
     append_row(sink, 6);
-    ingest_selection third = {INGEST_SELECT_LOADS, (int64_t[]){3}, 1, NULL};
+    ingest_selection third = {INGEST_SELECT_LOADS, (int64_t[]){3}, 1, nullptr};
     spy.opened = 0;
     ck_assert_int_eq(stage_rewrite(sink, third), 3);
     ck_assert_int_eq(spy.opened, 3);
@@ -150,20 +150,20 @@ START_TEST(taking_a_load_leaves_files_whose_bounds_merely_surround_it)
 
 START_TEST(lone_lane_reads_the_oldest_rows_first_after_a_rewrite)
 {
-    ingest_sink sink = open_sink(NULL);
+    ingest_sink sink = open_sink(nullptr);
     append_row(sink, 1);
     append_row(sink, 2);
-    stage_rewrite(sink, (ingest_selection){INGEST_SELECT_LOADS, (int64_t[]){1}, 1, NULL});
+    stage_rewrite(sink, (ingest_selection){INGEST_SELECT_LOADS, (int64_t[]){1}, 1, nullptr});
     OK(commit_as(sink, 3, 2));
     const ingest_batch *batch;
-    OK(CALL(sink, scan, &(ingest_selection){0}, &err));
+    OK(CALL(sink, scan, &(ingest_selection){}, &err));
     OK(CALL(sink, next, 0, &batch, &err));
     ck_assert_int_eq(ingest_batch_long(batch, 0, 0), 1);
 }
 
 START_TEST(file_with_a_deletion_vector_is_never_read_merged_or_vacuumed)
 {
-    ingest_sink sink = open_sink(NULL);
+    ingest_sink sink = open_sink(nullptr);
     append_row(sink, 1);
     const char *name = first_file("t/*.parquet") + 2;
     char text[512];
@@ -176,8 +176,8 @@ START_TEST(file_with_a_deletion_vector_is_never_read_merged_or_vacuumed)
     scratch_write("t/deletion_vector_1.bin", "dv", 2);
     for (int i = 0; i < 10; i++)
         append_row(sink, 2);
-    ingest_sink later = open_sink(NULL);
-    FAILS(CALL(later, scan, &(ingest_selection){0}, &err), INGEST_ERR_UNSUPPORTED, "deletion");
+    ingest_sink later = open_sink(nullptr);
+    FAILS(CALL(later, scan, &(ingest_selection){}, &err), INGEST_ERR_UNSUPPORTED, "deletion");
     ck_assert_int_eq(stage_rewrite(later, (ingest_selection){.what = INGEST_SELECT_SMALL}), 10);
     OK(commit_as(later, 12, 11));
     int64_t deleted;
@@ -190,7 +190,7 @@ START_TEST(vacuum_leaves_what_is_not_a_data_file_of_this_table)
 {
     static const char *const others[] = {"t/notes.csv", "t/_hidden.parquet", "t/inner/part.parquet",
                                          "t/by address.parquet", "outside.parquet"};
-    ingest_sink sink = open_sink(NULL);
+    ingest_sink sink = open_sink(nullptr);
     append_row(sink, 1);
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         scratch_write(others[i], "x", 1);
@@ -205,11 +205,11 @@ START_TEST(vacuum_leaves_what_is_not_a_data_file_of_this_table)
 
 START_TEST(vacuum_keeps_an_old_file_that_was_removed_lately_though_its_tombstone_expired)
 {
-    create_foreign("'delta.deletedFileRetentionDuration':'interval 0 days'", NULL, "");
-    ingest_sink sink = open_sink(NULL);
+    create_foreign("'delta.deletedFileRetentionDuration':'interval 0 days'", nullptr, "");
+    ingest_sink sink = open_sink(nullptr);
     append_row(sink, 1);
     age(first_file("t/*.parquet"), 9);
-    stage_rewrite(sink, (ingest_selection){0});
+    stage_rewrite(sink, (ingest_selection){});
     OK(commit_as(sink, 2, 1));
     ig_sleep(2 * IG_MILLISECOND);
     for (int i = 0; i < 9; i++)
@@ -223,7 +223,7 @@ START_TEST(vacuum_keeps_an_old_file_that_was_removed_lately_though_its_tombstone
 
 START_TEST(vacuum_cleans_the_log_below_a_checkpoint_past_its_retention)
 {
-    ingest_sink sink = open_sink(NULL);
+    ingest_sink sink = open_sink(nullptr);
     for (int i = 0; i < 22; i++)
         append_row(sink, 1);
     age(first_file("t/_delta_log/*10.checkpoint.parquet"), 31);

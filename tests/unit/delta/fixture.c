@@ -39,9 +39,8 @@ static ingest_status spy_open(void *self, const char *path, const char *version,
 }
 
 /* No test here cuts the power, so none waits for the disk. */
-static ingest_status spy_sync(void *self, const char *const *paths, size_t count, ingest_error *why)
+static ingest_status spy_sync(void *, const char *const *, size_t, ingest_error *)
 {
-    (void)self, (void)paths, (void)count, (void)why;
     spy.syncs++;
     return INGEST_OK;
 }
@@ -52,11 +51,11 @@ static ingest_status spy_create(void *self, const char *path, unsigned flags, vo
     bool is_commit = ig_ends_with_fold(path, strlen(path), ".json");
     void (*pause)(void) = spy.before_next_commit;
     if (is_commit && pause) {
-        spy.before_next_commit = NULL;
+        spy.before_next_commit = nullptr;
         pause();
     }
     IG_TRY(local.vtable->create(self, path, flags | INGEST_CREATE_UNSYNCED, writer, why));
-    commit_writer = is_commit ? *writer : NULL;
+    commit_writer = is_commit ? *writer : nullptr;
     spy.most_writers += ++spy.writers > spy.most_writers;
     return INGEST_OK;
 }
@@ -86,7 +85,7 @@ static void set_up(void)
     watched_vtable.create = spy_create;
     watched_vtable.finish = spy_finish;
     watched = (ingest_storage){local.scheme, &watched_vtable, local.self};
-    spy = (storage_spy){0};
+    spy = (storage_spy){};
 }
 
 void close_last_sink(void)
@@ -110,7 +109,7 @@ void use_fixture(TCase *tests)
 ingest_sink open_sink(const char *partition_by)
 {
     ingest_sink_options options = {.path = scratch_path("t"),
-                                   .partition_by = (const char *[]){partition_by, NULL}};
+                                   .partition_by = (const char *[]){partition_by, nullptr}};
     ck_assert_uint_lt(sink_count, IG_COUNT(sinks));
     OK(ig_delta_sink(&options, &watched, &sinks[sink_count], &err));
     return sinks[sink_count++];
@@ -118,7 +117,7 @@ ingest_sink open_sink(const char *partition_by)
 
 ingest_head head_of(ingest_sink sink)
 {
-    ingest_head head = {0};
+    ingest_head head = {};
     OK(CALL(sink, head, &head, &err));
     return head;
 }
@@ -126,7 +125,7 @@ ingest_head head_of(ingest_sink sink)
 ingest_status write_rows(ingest_sink sink, unsigned lane, int64_t load, int64_t first, size_t count,
                          int parts)
 {
-    ig_builder rows = {0};
+    ig_builder rows = {};
     const ingest_batch *batch;
     ingest_status status = ig_builder_start(&rows, &test_schema, &err);
     for (int64_t n = first; status == INGEST_OK && n < first + (int64_t)count; n++) {
@@ -185,8 +184,8 @@ int64_t stage_rewrite(ingest_sink sink, ingest_selection selection)
 
 totals read_table(void)
 {
-    ingest_sink sink = open_sink(NULL);
-    totals found = {0};
+    ingest_sink sink = open_sink(nullptr);
+    totals found = {};
     const ingest_batch *batch;
     OK(CALL(sink, scan, &(ingest_selection){.only_column = "n"}, &err));
     do {
@@ -200,8 +199,8 @@ totals read_table(void)
 
 int count_files(const char *pattern)
 {
-    glob_t found = {0};
-    glob(pattern, 0, NULL, &found);
+    glob_t found = {};
+    glob(pattern, 0, nullptr, &found);
     int count = (int)found.gl_pathc;
     globfree(&found);
     return count;
@@ -210,8 +209,8 @@ int count_files(const char *pattern)
 const char *first_file(const char *pattern)
 {
     static char path[256];
-    glob_t found = {0};
-    ck_assert_int_eq(glob(pattern, 0, NULL, &found), 0);
+    glob_t found = {};
+    ck_assert_int_eq(glob(pattern, 0, nullptr, &found), 0);
     snprintf(path, sizeof path, "%s", found.gl_pathv[0]);
     globfree(&found);
     return path;
@@ -219,8 +218,8 @@ const char *first_file(const char *pattern)
 
 void remove_files(const char *pattern)
 {
-    glob_t found = {0};
-    ck_assert_int_eq(glob(pattern, GLOB_BRACE, NULL, &found), 0);
+    glob_t found = {};
+    ck_assert_int_eq(glob(pattern, GLOB_BRACE, nullptr, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++)
         ck_assert_int_eq(remove(found.gl_pathv[i]), 0);
     globfree(&found);
@@ -230,8 +229,8 @@ int count_live_files(void)
 {
     ig_delta_table table = {local, "t", "t/" IG_DELTA_LOG};
     ig_delta_snapshot snapshot = {.table = &table};
-    ig_arena arena = {0};
-    ig_list files = {0};
+    ig_arena arena = {};
+    ig_list files = {};
     ig_delta_forget(&snapshot);
     OK(ig_delta_refresh(&snapshot, false, &err));
     OK(ig_delta_live_files(&snapshot, &arena, &files, &err));
@@ -260,7 +259,7 @@ void create_foreign(const char *configuration, const char *protocol, const char 
         "`nullable`:true,`metadata`:{%s}}]}','partitionColumns':[],'configuration':{%s}}}\n",
         protocol ? protocol : "'minReaderVersion':1,'minWriterVersion':2", field_metadata,
         configuration);
-    ingest_buffer json = {0};
+    ingest_buffer json = {};
     for (const char *at = text; *at; at++)
         ig_buffer_text(&json, *at == '\'' ? "\"" : *at == '`' ? "\\\"" : (char[]){*at, '\0'});
     write_version(0, json.data);

@@ -8,12 +8,12 @@
 /* Take load 1 out and put a row in. Both have the same "n", so the table's sum never changes. */
 static ingest_status replace_first_load(ingest_sink sink)
 {
-    ingest_head head = {0};
+    ingest_head head = {};
     IG_TRY(CALL(sink, head, &head, &err));
     IG_TRY(CALL(sink, begin, &test_schema, &err));
-    ingest_selection first = {INGEST_SELECT_LOADS, (int64_t[]){1}, 1, NULL};
+    ingest_selection first = {INGEST_SELECT_LOADS, (int64_t[]){1}, 1, nullptr};
     ingest_status status = CALL(sink, take, &first, &err);
-    const ingest_batch *batch = NULL;
+    const ingest_batch *batch = nullptr;
     if (status == INGEST_OK)
         status = CALL(sink, next, 0, &batch, &err);
     if (status == INGEST_OK)
@@ -34,15 +34,15 @@ START_TEST(failed_allocation_is_an_error_and_leaves_the_table_whole)
 {
     cJSON_InitHooks(&(cJSON_Hooks){malloc, free});
     create_foreign("'delta.checkpointInterval':'1','delta.deletedFileRetentionDuration':'0 days'",
-                   NULL, "");
+                   nullptr, "");
     ingest_sink first = open_sink("part");
-    stage_rewrite(first, (ingest_selection){0});
+    stage_rewrite(first, (ingest_selection){});
     OK(commit_as(first, 1, 0));
     append_row(first, 1);
     append_row(first, 2);
     long failures = 0;
     for (bool met_fault = true; met_fault;) {
-        ingest_sink sink = open_sink(NULL);
+        ingest_sink sink = open_sink(nullptr);
         fail_allocation(++failures);
         ingest_status status = _i ? vacuum(sink) : replace_first_load(sink);
         met_fault = stop_failing_allocations();

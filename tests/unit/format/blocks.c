@@ -227,10 +227,10 @@ START_TEST(options_that_cannot_work_and_unknown_extensions_name_the_key)
           INGEST_ERR_CONFIG, "encoding");
     FAILS(ig_reader_check_rule(&(ingest_rule){.skip_footer = -1}, &err), INGEST_ERR_CONFIG,
           "skip_footer");
-    ig_reader *reader = NULL;
-    FAILS(ig_reader_open((ig_stream){0}, "a.dat", &r.rule, &r.limits, &reader, &err),
+    ig_reader *reader = nullptr;
+    FAILS(ig_reader_open((ig_stream){}, "a.dat", &r.rule, &r.limits, &reader, &err),
           INGEST_ERR_CONTENT, "\"format\"");
-    OK(ig_reader_open((ig_stream){0}, "a.NDJSON.Gz", &r.rule, &r.limits, &reader, &err));
+    OK(ig_reader_open((ig_stream){}, "a.NDJSON.Gz", &r.rule, &r.limits, &reader, &err));
     ig_reader_close(reader);
 }
 END_TEST

@@ -12,14 +12,9 @@ typedef struct example {
     const char *name;
 } example;
 
-#define LOADS(text_, expected_, ...)                      \
-    {                                                     \
-        .text = text_, .expected = expected_, __VA_ARGS__ \
-    }
-#define REFUSED(text_, line, words_, ...)                                       \
-    {                                                                           \
-        .text = text_, .expected = "!" #line ": ", .words = words_, __VA_ARGS__ \
-    }
+#define LOADS(text_, expected_, ...) {.text = text_, .expected = expected_, __VA_ARGS__}
+#define REFUSED(text_, line, words_, ...) \
+    {.text = text_, .expected = "!" #line ": ", .words = words_, __VA_ARGS__}
 #define CHECK_ALL(examples) check_all(examples, IG_COUNT(examples))
 
 static void check_all(const example *examples, size_t count)

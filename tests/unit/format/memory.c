@@ -41,10 +41,10 @@ static ingest_status read_member(void *self, void *data, size_t size, size_t *go
 static ingest_status count_rows(ig_reader *reader, ig_parser *parser, size_t *rows)
 {
     for (bool last = false; !last;) {
-        IG_TRY(ig_reader_next(reader, parser, &last, NULL));
-        const ig_cells *cells = NULL;
+        IG_TRY(ig_reader_next(reader, parser, &last, nullptr));
+        const ig_cells *cells = nullptr;
         do {
-            IG_TRY(ig_parser_next(parser, &cells, NULL));
+            IG_TRY(ig_parser_next(parser, &cells, nullptr));
             *rows += cells ? cells->rows : 0;
         } while (cells);
     }
@@ -56,16 +56,16 @@ static ingest_status load(const ingest_buffer *packed, size_t *rows)
     static const ingest_rule rule = {.encoding = "latin1"};
     static const ingest_limits limits = {
         .row_bytes = 99, .field_bytes = 99, .columns = 9, .unpack_ratio = 9, .members = 9};
-    ig_unpack *unpack = NULL;
-    const char *name = NULL;
+    ig_unpack *unpack = nullptr;
+    const char *name = nullptr;
     ig_parser *parser = ig_parser_new();
     ingest_status status =
-        parser ? ig_unpack_open(ig_input_of(packed), "a.tgz", &limits, &unpack, NULL)
+        parser ? ig_unpack_open(ig_input_of(packed), "a.tgz", &limits, &unpack, nullptr)
                : INGEST_ERR_MEMORY;
-    while (!status && !(status = ig_unpack_next(unpack, &name, NULL)) && name) {
-        ig_reader *reader = NULL;
-        status =
-            ig_reader_open((ig_stream){read_member, unpack}, name, &rule, &limits, &reader, NULL);
+    while (!status && !(status = ig_unpack_next(unpack, &name, nullptr)) && name) {
+        ig_reader *reader = nullptr;
+        status = ig_reader_open((ig_stream){read_member, unpack}, name, &rule, &limits, &reader,
+                                nullptr);
         status = status ? status : count_rows(reader, parser, rows);
         ig_reader_close(reader);
     }
@@ -76,7 +76,7 @@ static ingest_status load(const ingest_buffer *packed, size_t *rows)
 
 START_TEST(a_failed_allocation_is_never_a_verdict_or_a_shorter_result)
 {
-    ingest_buffer packed = {0};
+    ingest_buffer packed = {};
     pack(&packed);
     long failures = 0;
     for (bool failed = true; failed; failures++) {

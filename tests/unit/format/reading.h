@@ -27,9 +27,8 @@ typedef struct unread {
 } unread;
 
 static inline ingest_status read_unread(void *self, void *data, size_t size, size_t *got,
-                                        ingest_error *err)
+                                        ingest_error *)
 {
-    (void)err;
     unread *left = self;
     *got = size < left->size ? size : left->size;
     memcpy(data, left->data, *got);
@@ -87,7 +86,7 @@ static inline ingest_status spell_blocks(reading *r, ig_reader *reader, ig_parse
     for (bool last = false; !last;) {
         IG_TRY(ig_reader_next(reader, parser, &last, err));
         for (;;) {
-            const ig_cells *cells = NULL;
+            const ig_cells *cells = nullptr;
             IG_TRY(ig_parser_next(parser, &cells, err));
             if (!cells)
                 break;
@@ -107,9 +106,9 @@ static inline const char *read_csv(reading *r, ig_parser *parser, const char *da
     ig_grammar grammar = ig_csv_grammar;
     grammar.open = open_on_path;
     unread left = {data, size};
-    ig_reader *reader = NULL;
-    ingest_error err = {0};
-    ingest_buffer rows = {0};
+    ig_reader *reader = nullptr;
+    ingest_error err = {};
+    ingest_buffer rows = {};
     ig_buffer_clear(&r->result);
     r->rows = r->file_ends = 0;
     r->status = ig_reader_open_as(&grammar, r->block_size, (ig_stream){read_unread, &left}, r->name,

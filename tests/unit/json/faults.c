@@ -6,47 +6,48 @@ static const struct {
     int line;
     const char *words;
 } faults[] = {
-    {" \n", NULL, 1, "empty"},
-    {"[{\"a\":1},\n{\"a\":2}", NULL, 2, "column 8, the file ends where JSON needs `,` or `]`"},
-    {"[{\"a\":1},\n{\"a\":\"x", NULL, 2, "cut off"},
-    {"{\"a\":{\"b\":1}\n{\"a\":2}\n", NULL, 2, "column 1, JSON needs `,` or `}` but has `{"},
-    {"[{\"a\":1},]", NULL, 1, "column 10, JSON needs a record in { } but has `]`; add it, or take"},
-    {"{\"a\":1,}", NULL, 1, "take out the comma"},
-    {"{\"a\":[1,]}", NULL, 1, "take out the comma"},
-    {"{\"a\":1},\n{\"a\":2}", NULL, 1, "need [ before the first"},
-    {"[{\"a\":1} {\"a\":2}]", NULL, 1, "column 10, JSON needs `,` or `]`"},
-    {"[{\"a\":1}]x", NULL, 1, "the file's end after the array"},
-    {"[{\"a\":1}]{\"a\":1}", NULL, 1, "the file's end after the array"},
-    {"[{\"a\":1},\n2]", NULL, 2, "each record must be an object"},
-    {"[[1]]", NULL, 1, "each record must be an object"},
-    {"\"text\"", NULL, 1, "each record must be an object"},
-    {"```json\n{}\n```", NULL, 1, "Markdown"},
-    {"<html>", NULL, 1, "web page"},
-    {"{\"a\":1 // why\n}", NULL, 1, "no comments"},
-    {"{'a':1}", NULL, 1, "double quotes"},
-    {"{\"a\":NaN}", NULL, 1, "no such number"},
-    {"{\"a\":-Infinity}", NULL, 1, "no such number"},
-    {"{\"a\":None}", NULL, 1, "spells it null"},
-    {"{\"a\":007}", NULL, 1, "leading zero"},
-    {"{\"a\":+1}", NULL, 1, "needs a value"},
-    {"{\"a\":.5}", NULL, 1, "needs a value"},
-    {"{\"a\":1.}", NULL, 1, "column 8, JSON needs a digit"},
-    {"{\"a\":1.e5}", NULL, 1, "column 8, JSON needs a digit"},
-    {"{\"a\":1e+}", NULL, 1, "column 9, JSON needs a digit"},
-    {"{\"a\":nul}", NULL, 1, "needs a value"},
-    {"{\"a\":truer}", NULL, 1, "column 10"},
-    {"{\"a\" 1}", NULL, 1, "needs `:`"},
-    {"{\"a\":[1}}", NULL, 1, "needs `,` or `]`"},
-    {"{\"a\":\"C:\\dir\"}", NULL, 1, "column 9, a backslash"},
-    {"{\"a\":\"\\u12g4\"}", NULL, 1, "a backslash"},
-    {"{\"a\":\"\\ud83d!\"}", NULL, 1, "\\ud83d is half of a surrogate pair"},
-    {"{\"a\":[\"\\ude00\\ud83d\"]}", NULL, 1, "\\ude00 is half"},
-    {"{\"a\":\"x\ty\"}", NULL, 1, "write it as \\u0009"},
-    {"[{\"a\":\"x},\n{\"a\":\"y\"}]", NULL, 1, "the line ends inside"},
-    {"{\"a\":1,\"b\":2}\n{\"a\":1,\"\\u0061\":null}", NULL, 2, "the key \"a\" twice"},
-    {"{\"a\":{\"x\":1},\"a\":{\"y\":2}}", NULL, 1, "the key \"a\" twice"},
-    {"[{\"a\":\"\\n\\n\",\"b\":[\n1\n]},\n {\"a\":x}]", NULL, 4, "column 7,"},
-    {"{\"a\":1}{\"a\":1}{\"a\":1}{\"a\":x}", NULL, 1, "column 27,"},
+    {" \n", nullptr, 1, "empty"},
+    {"[{\"a\":1},\n{\"a\":2}", nullptr, 2, "column 8, the file ends where JSON needs `,` or `]`"},
+    {"[{\"a\":1},\n{\"a\":\"x", nullptr, 2, "cut off"},
+    {"{\"a\":{\"b\":1}\n{\"a\":2}\n", nullptr, 2, "column 1, JSON needs `,` or `}` but has `{"},
+    {"[{\"a\":1},]", nullptr, 1,
+     "column 10, JSON needs a record in { } but has `]`; add it, or take"},
+    {"{\"a\":1,}", nullptr, 1, "take out the comma"},
+    {"{\"a\":[1,]}", nullptr, 1, "take out the comma"},
+    {"{\"a\":1},\n{\"a\":2}", nullptr, 1, "need [ before the first"},
+    {"[{\"a\":1} {\"a\":2}]", nullptr, 1, "column 10, JSON needs `,` or `]`"},
+    {"[{\"a\":1}]x", nullptr, 1, "the file's end after the array"},
+    {"[{\"a\":1}]{\"a\":1}", nullptr, 1, "the file's end after the array"},
+    {"[{\"a\":1},\n2]", nullptr, 2, "each record must be an object"},
+    {"[[1]]", nullptr, 1, "each record must be an object"},
+    {"\"text\"", nullptr, 1, "each record must be an object"},
+    {"```json\n{}\n```", nullptr, 1, "Markdown"},
+    {"<html>", nullptr, 1, "web page"},
+    {"{\"a\":1 // why\n}", nullptr, 1, "no comments"},
+    {"{'a':1}", nullptr, 1, "double quotes"},
+    {"{\"a\":NaN}", nullptr, 1, "no such number"},
+    {"{\"a\":-Infinity}", nullptr, 1, "no such number"},
+    {"{\"a\":None}", nullptr, 1, "spells it null"},
+    {"{\"a\":007}", nullptr, 1, "leading zero"},
+    {"{\"a\":+1}", nullptr, 1, "needs a value"},
+    {"{\"a\":.5}", nullptr, 1, "needs a value"},
+    {"{\"a\":1.}", nullptr, 1, "column 8, JSON needs a digit"},
+    {"{\"a\":1.e5}", nullptr, 1, "column 8, JSON needs a digit"},
+    {"{\"a\":1e+}", nullptr, 1, "column 9, JSON needs a digit"},
+    {"{\"a\":nul}", nullptr, 1, "needs a value"},
+    {"{\"a\":truer}", nullptr, 1, "column 10"},
+    {"{\"a\" 1}", nullptr, 1, "needs `:`"},
+    {"{\"a\":[1}}", nullptr, 1, "needs `,` or `]`"},
+    {"{\"a\":\"C:\\dir\"}", nullptr, 1, "column 9, a backslash"},
+    {"{\"a\":\"\\u12g4\"}", nullptr, 1, "a backslash"},
+    {"{\"a\":\"\\ud83d!\"}", nullptr, 1, "\\ud83d is half of a surrogate pair"},
+    {"{\"a\":[\"\\ude00\\ud83d\"]}", nullptr, 1, "\\ude00 is half"},
+    {"{\"a\":\"x\ty\"}", nullptr, 1, "write it as \\u0009"},
+    {"[{\"a\":\"x},\n{\"a\":\"y\"}]", nullptr, 1, "the line ends inside"},
+    {"{\"a\":1,\"b\":2}\n{\"a\":1,\"\\u0061\":null}", nullptr, 2, "the key \"a\" twice"},
+    {"{\"a\":{\"x\":1},\"a\":{\"y\":2}}", nullptr, 1, "the key \"a\" twice"},
+    {"[{\"a\":\"\\n\\n\",\"b\":[\n1\n]},\n {\"a\":x}]", nullptr, 4, "column 7,"},
+    {"{\"a\":1}{\"a\":1}{\"a\":1}{\"a\":x}", nullptr, 1, "column 27,"},
     {"{\"other\":[{\"a\":1}]}", "data", 1, "ends without \"data\""},
     {"{\"data\":{\"a\":1}}", "data", 1, "\"data\" is not an array"},
     {"[{\"a\":1}]", "data", 1, "take \"records\" out"},
@@ -61,8 +62,8 @@ static const struct {
 
 static void check_fault(json_source source, size_t block, int line, const char *words)
 {
-    ingest_error err = {0};
-    ingest_buffer rows = {0};
+    ingest_error err = {};
+    ingest_buffer rows = {};
     ig_parser *parser = ig_parser_new();
     FAILS(transcribe(parser, source, block, &rows, &err), INGEST_ERR_CONTENT, words);
     ck_assert_int_eq(err.line, line);
@@ -91,11 +92,11 @@ static const struct {
 
 START_TEST(a_file_at_a_limit_is_read_and_one_past_it_is_refused)
 {
-    ingest_error err = {0};
-    ingest_buffer rows = {0};
+    ingest_error err = {};
+    ingest_buffer rows = {};
     const ingest_limits limits = {.row_bytes = 30, .field_bytes = 8, .columns = 2, .json_depth = 3};
-    json_source within = source_of(limited[_i].within, strlen(limited[_i].within), NULL);
-    json_source past = source_of(limited[_i].past, strlen(limited[_i].past), NULL);
+    json_source within = source_of(limited[_i].within, strlen(limited[_i].within), nullptr);
+    json_source past = source_of(limited[_i].past, strlen(limited[_i].past), nullptr);
     within.limits = past.limits = limits;
     ig_parser *parser = ig_parser_new();
     OK(transcribe(parser, within, ONE_BLOCK, &rows, &err));
@@ -108,17 +109,17 @@ END_TEST
 static const struct {
     const char *start, *repeated, *records, *words;
 } endless[] = {
-    {"[{\"a\":\"x},", "{\"a\":1},", NULL, "needs `,` or `}`"},
-    {"[", "1,", NULL, "must be an object"},
-    {"{\"a\":", "[", NULL, "\"json_depth\""},
+    {"[{\"a\":\"x},", "{\"a\":1},", nullptr, "needs `,` or `}`"},
+    {"[", "1,", nullptr, "must be an object"},
+    {"{\"a\":", "[", nullptr, "\"json_depth\""},
     {"{\"x\":", "[", "data", "\"json_depth\""},
-    {"{\"", "k", NULL, "\"row_bytes\""},
-    {"{\"data\":[", "{\"a\":1},", NULL, "name their array in the rule's \"records\""},
+    {"{\"", "k", nullptr, "\"row_bytes\""},
+    {"{\"data\":[", "{\"a\":1},", nullptr, "name their array in the rule's \"records\""},
 };
 
 START_TEST(a_record_that_never_ends_is_refused_for_its_real_cause)
 {
-    ingest_buffer json = {0};
+    ingest_buffer json = {};
     ig_buffer_text(&json, endless[_i].start);
     while (json.size < 100000)
         ig_buffer_text(&json, endless[_i].repeated);

@@ -30,7 +30,7 @@ static ig_cell_kind make_value(maker *self, ingest_buffer *cell)
     static const char *const pieces[][2] = {
         {"\\\\", "\\"}, {"\\\"", "\""},   {"}{", "}{"},
         {"],[", "],["}, {"\\n", "\n"},    {"\\ud83d\\ude00", "😀"},
-        {"é", "é"},     {"\\u00e9", "é"}, {"thirty-one bytes of plain text.", NULL}};
+        {"é", "é"},     {"\\u00e9", "é"}, {"thirty-one bytes of plain text.", nullptr}};
     static const char *const numbers[] = {"0", "-12", "3.25", "1e-7", "12345678901234567890.5E+10"};
     static const char *const array[] = {"[", "{", "\"]\\\"\"", ":", "[", "]", "}",
                                         ",", "{", "}",         ",", "1", "]"};
@@ -75,7 +75,7 @@ static size_t make_members(maker *self, json_row *row, const char *parent, int d
         put(self, ig_arena_format(&row->arena, "\"%s\"", keys[i]));
         put(self, ":");
         const char *path = ig_arena_join(&row->arena, parent, keys[i]);
-        ingest_buffer cell = {0};
+        ingest_buffer cell = {};
         ig_cell_kind kind = IG_CELL_JSON;
         if (pick(self, 5)) {
             kind = make_value(self, &cell);
@@ -94,7 +94,7 @@ static size_t make_members(maker *self, json_row *row, const char *parent, int d
 
 static void make_bystander(maker *self)
 {
-    ingest_buffer unused = {0};
+    ingest_buffer unused = {};
     put(self, "\"rows\":");
     make_value(self, &unused);
     ingest_buffer_free(&unused);
@@ -109,7 +109,7 @@ static json_source make_file(maker *self, form shape)
     }
     put(self, shape == OBJECTS ? "" : "[");
     for (size_t left = 1 + pick(self, 4); left; left--) {
-        json_row row = {0};
+        json_row row = {};
         put(self, "{");
         int64_t line = 1 + ig_count_lines(self->json.data, self->json.size);
         make_members(self, &row, "", 0);
@@ -123,13 +123,13 @@ static json_source make_file(maker *self, form shape)
         make_bystander(self);
         put(self, "}");
     }
-    return source_of(self->json.data, self->json.size, shape == WRAPPED ? "result.rows" : NULL);
+    return source_of(self->json.data, self->json.size, shape == WRAPPED ? "result.rows" : nullptr);
 }
 
 static void check_rows(ig_parser *parser, const maker *self, json_source source,
                        ingest_buffer *rows)
 {
-    ingest_error err = {0};
+    ingest_error err = {};
     for (size_t block = 1; block < source.size + 2; block++)
         if (transcribe(parser, source, block, rows, &err) ||
             strcmp(rows->data, self->rows.data) != 0)
@@ -137,11 +137,9 @@ static void check_rows(ig_parser *parser, const maker *self, json_source source,
                          self->rows.data);
 }
 
-static void check_cut_off(ig_parser *parser, const maker *self, json_source source,
-                          ingest_buffer *rows)
+static void check_cut_off(ig_parser *parser, const maker *, json_source source, ingest_buffer *rows)
 {
-    ingest_error err = {0};
-    (void)self;
+    ingest_error err = {};
     while (source.size--)
         if (transcribe(parser, source, 1 + source.size % 97, rows, &err) != INGEST_ERR_CONTENT)
             ck_abort_msg("the first %zu bytes were accepted", source.size);
@@ -151,7 +149,7 @@ static void for_each_file(form shape,
                           void (*check)(ig_parser *, const maker *, json_source, ingest_buffer *))
 {
     ig_parser *parser = ig_parser_new();
-    ingest_buffer rows = {0};
+    ingest_buffer rows = {};
     for (uint64_t seed = 1; seed <= 8; seed++) {
         maker self = {.seed = seed * FORMS + shape, .regular = seed % 2};
         check(parser, &self, make_file(&self, shape), &rows);
@@ -177,7 +175,7 @@ END_TEST
 
 static ig_json_extent whole_records_bytewise(const char *text, size_t size)
 {
-    ig_json_extent extent = {0};
+    ig_json_extent extent = {};
     bool in_string = false;
     bool escaped = false;
     int depth = 0;
@@ -195,7 +193,7 @@ START_TEST(both_bracket_scans_agree_with_one_that_goes_a_byte_at_a_time)
 {
     maker self = {.seed = 7};
     for (int round = 0; round < 20000; round++) {
-        char text[400] = {0};
+        char text[400] = {};
         size_t size = pick(&self, 300);
         for (size_t i = 0; i < size; i++)
             text[i] = "[[{{]}}\"\"\\\\\\x,"[pick(&self, 14)];

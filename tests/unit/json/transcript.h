@@ -32,9 +32,8 @@ static inline json_source source_of(const char *text, size_t size, const char *r
 }
 
 static inline ingest_status read_source(void *self, void *data, size_t size, size_t *got,
-                                        ingest_error *err)
+                                        ingest_error *)
 {
-    (void)err;
     json_source *source = self;
     *got = size < source->size - source->at ? size : source->size - source->at;
     if (*got)
@@ -81,7 +80,7 @@ typedef struct json_row {
 static inline void row_add(json_row *row, const char *path, size_t path_size, ig_cell_kind kind,
                            const char *value, size_t size)
 {
-    ingest_buffer cell = {0};
+    ingest_buffer cell = {};
     add_visibly(&cell, path, path_size);
     ig_buffer_add(&cell, (char[]){'=', "tsnbj"[kind], ':'}, 3);
     add_visibly(&cell, value, size);
@@ -111,7 +110,7 @@ static inline void row_finish(json_row *row, int64_t line, ingest_buffer *out)
 static inline void transcribe_slice(void *out, const ig_cells *cells)
 {
     for (size_t r = 0; r < cells->rows; r++) {
-        json_row row = {0};
+        json_row row = {};
         for (const ig_field *field = cells->fields; field != cells->fields + cells->field_count;
              field++) {
             ig_cell cell = field->cells[r * cells->stride];

@@ -4,23 +4,23 @@
 static const struct {
     const char *json, *records, *rows;
 } examples[] = {
-    {"[]", NULL, ""},
-    {" [ \n ] \n", NULL, ""},
-    {"{}", NULL, "1:\n"},
-    {"{\"a\":1}\r\n\r\n{\"a\":2}\r{\"a\":3}{\"a\":4} {\"b\":5}", NULL,
+    {"[]", nullptr, ""},
+    {" [ \n ] \n", nullptr, ""},
+    {"{}", nullptr, "1:\n"},
+    {"{\"a\":1}\r\n\r\n{\"a\":2}\r{\"a\":3}{\"a\":4} {\"b\":5}", nullptr,
      "1: a=n:1\n3: a=n:2\n4: a=n:3\n4: a=n:4\n4: b=n:5\n"},
-    {"[{\"a\":1}]\n[]\n[{\"a\":2}]", NULL, "1: a=n:1\n3: a=n:2\n"},
-    {"{\"a\":-0,\"b\":1.50E+03,\"c\":123456789012345678901234567890123456789}", NULL,
+    {"[{\"a\":1}]\n[]\n[{\"a\":2}]", nullptr, "1: a=n:1\n3: a=n:2\n"},
+    {"{\"a\":-0,\"b\":1.50E+03,\"c\":123456789012345678901234567890123456789}", nullptr,
      "1: a=n:-0 b=n:1.50E+03 c=n:123456789012345678901234567890123456789\n"},
-    {"{\"a\":true,\"b\":false,\"c\":null,\"d\":\"\"}", NULL, "1: a=b:true b=b:false d=s:\n"},
-    {"{\"k\\u0000\":\"\\u0000\\\"\\\\\\/\\b\\f\\n\\r\\t\\u00E9\\ud83d\\ude00\"}\n{\"k\":1}", NULL,
-     "1: k<0>=s:<0>\"\\/<8><12><10><13><9>é😀\n2: k=n:1\n"},
-    {"{\"a\":{\"b\":{\"c\":1},\"d\":{ }},\"a_b\":2}\n{\"a\":3}", NULL,
+    {"{\"a\":true,\"b\":false,\"c\":null,\"d\":\"\"}", nullptr, "1: a=b:true b=b:false d=s:\n"},
+    {"{\"k\\u0000\":\"\\u0000\\\"\\\\\\/\\b\\f\\n\\r\\t\\u00E9\\ud83d\\ude00\"}\n{\"k\":1}",
+     nullptr, "1: k<0>=s:<0>\"\\/<8><12><10><13><9>é😀\n2: k=n:1\n"},
+    {"{\"a\":{\"b\":{\"c\":1},\"d\":{ }},\"a_b\":2}\n{\"a\":3}", nullptr,
      "1: a/b/c=n:1 a/d=j:{} a_b=n:2\n2: a=n:3\n"},
-    {"{\"\":{\"\":1},\"a\":{\"a\":2}}", NULL, "1: /=n:1 a/a=n:2\n"},
-    {"{\"a\":[ 1 ,\n\" x\\n\" , {\"k\" : [ ] } ]}\n{\"a\":[]}", NULL,
+    {"{\"\":{\"\":1},\"a\":{\"a\":2}}", nullptr, "1: /=n:1 a/a=n:2\n"},
+    {"{\"a\":[ 1 ,\n\" x\\n\" , {\"k\" : [ ] } ]}\n{\"a\":[]}", nullptr,
      "1: a=j:[1,\" x\\n\",{\"k\":[]}]\n3: a=j:[]\n"},
-    {"{\"data\":[{\"a\":1},{\"a\":2}]}", NULL, "1: data=j:[{\"a\":1},{\"a\":2}]\n"},
+    {"{\"data\":[{\"a\":1},{\"a\":2}]}", nullptr, "1: data=j:[{\"a\":1},{\"a\":2}]\n"},
     {"{\"data\":[{\"a\":1},{\"a\":2}]}", "data", "1: a=n:1\n1: a=n:2\n"},
     {"{\"data\":[]}", "data", ""},
     {"{\"x\":{\"b\":[{\"no\":1}]},\"b\":[1],\"a\":{\"y\":[{\"b\":[2]}],\n\"\\u0062\":[{\"k\":1}]},"
@@ -33,8 +33,8 @@ static const struct {
 
 START_TEST(each_form_of_json_gives_its_cells_at_every_block_size)
 {
-    ingest_error err = {0};
-    ingest_buffer rows = {0};
+    ingest_error err = {};
+    ingest_buffer rows = {};
     ig_parser *parser = ig_parser_new();
     json_source source =
         source_of(examples[_i].json, strlen(examples[_i].json), examples[_i].records);
@@ -69,9 +69,9 @@ static void measure(void *context, const ig_cells *cells)
 
 static shape shape_of(ig_parser *parser, const char *json)
 {
-    ingest_error err = {0};
-    shape seen = {0};
-    OK(each_slice(parser, source_of(json, strlen(json), NULL), ONE_BLOCK, measure, &seen, &err));
+    ingest_error err = {};
+    shape seen = {};
+    OK(each_slice(parser, source_of(json, strlen(json), nullptr), ONE_BLOCK, measure, &seen, &err));
     ck_assert(seen.ends_file);
     return seen;
 }
@@ -98,17 +98,17 @@ END_TEST
 START_TEST(sparse_records_keep_their_values_in_small_slices)
 {
     enum { ROWS = 12000, KEYS = 9000, DENSE_ROWS = 3000 };
-    ingest_error err = {0};
-    ingest_buffer json = {0};
-    ingest_buffer expected = {0};
-    ingest_buffer rows = {0};
+    ingest_error err = {};
+    ingest_buffer json = {};
+    ingest_buffer expected = {};
+    ingest_buffer rows = {};
     for (int row = 0; row < ROWS; row++) {
         int key = row < DENSE_ROWS ? 0 : row * 7919 % KEYS;
         ig_buffer_format(&json, "{\"id\":%d,\"k%d\":true}\n", row, key);
         ig_buffer_format(&expected, "%d: id=n:%d k%d=b:true\n", row + 1, row, key);
     }
     ig_parser *parser = ig_parser_new();
-    OK(transcribe(parser, source_of(json.data, json.size, NULL), ONE_BLOCK, &rows, &err));
+    OK(transcribe(parser, source_of(json.data, json.size, nullptr), ONE_BLOCK, &rows, &err));
     ck_assert(strcmp(rows.data, expected.data) == 0);
     shape seen = shape_of(parser, json.data);
     ck_assert_uint_le(seen.most_cells, 100000);
@@ -122,7 +122,7 @@ END_TEST
 
 START_TEST(a_parser_that_has_forgotten_its_keys_reads_on_rightly)
 {
-    ingest_buffer json = {0};
+    ingest_buffer json = {};
     ig_parser *parser = ig_parser_new();
     uint64_t layout = 0;
     for (int file = 0; file < 6000; file++) {

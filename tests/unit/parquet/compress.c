@@ -35,7 +35,7 @@ static size_t round_trip(ig_pq_compressor *compressor, const char *data, size_t 
                          bool has_numbers)
 {
     char *exact = malloc(size + !size), *back = malloc(size + 1);
-    ingest_buffer packed = {0};
+    ingest_buffer packed = {};
     ig_pq_compress(compressor, memcpy(exact, data, size), size, has_numbers, &packed);
     size_t got = size, packed_size = packed.size;
     ck_assert_int_eq(snappy_uncompress(packed.data, packed.size, back, &got), SNAPPY_OK);
@@ -48,7 +48,7 @@ static size_t round_trip(ig_pq_compressor *compressor, const char *data, size_t 
 
 static ingest_buffer page_of(int kind, size_t size, uint64_t *seed)
 {
-    ingest_buffer page = {0};
+    ingest_buffer page = {};
     ig_buffer_text(&page, "lvl");
     while (page.size < size)
         add_item(&page, kind, seed);
@@ -58,7 +58,7 @@ static ingest_buffer page_of(int kind, size_t size, uint64_t *seed)
 START_TEST(pages_are_at_most_a_sixth_larger_than_libsnappy_makes_them)
 {
     uint64_t seed = 1;
-    ig_pq_compressor compressor = {0};
+    ig_pq_compressor compressor = {};
     for (int i = 0; i < 2; i++) {
         ingest_buffer page = page_of(_i, 1 << 16, &seed);
         size_t theirs = snappy_max_compressed_length(page.size);
@@ -75,7 +75,7 @@ END_TEST
 START_TEST(a_method_chosen_for_one_kind_of_page_is_right_for_any_other)
 {
     uint64_t seed = (uint64_t)_i;
-    ig_pq_compressor chosen = {0};
+    ig_pq_compressor chosen = {};
     ingest_buffer sample = page_of(_i, 1 << 16, &seed);
     round_trip(&chosen, sample.data, sample.size, _i < WORDS);
     for (int kind = 0; kind < KINDS; kind++) {

@@ -55,7 +55,7 @@ static void copy_rows(ig_parquet_reader *reader, ingest_buffer *copy, ingest_buf
     must(ig_parquet_writer_new(&schema, output_to(copy), &writer, &err));
     for (;;) {
         const ingest_batch *batch;
-        must(ig_parquet_next(reader, NULL, &batch, &err));
+        must(ig_parquet_next(reader, nullptr, &batch, &err));
         if (!batch)
             break;
         must(ig_parquet_write(writer, batch->vectors, batch->rows, &err));
@@ -94,7 +94,7 @@ int main(int argc, char **argv)
     if (argc != 4)
         return INGEST_ERR_CONFIG;
     ingest_storage storage;
-    ingest_buffer original = {0}, copy = {0}, report = {0};
+    ingest_buffer original = {}, copy = {}, report = {};
     ig_parquet_reader *reader;
     must(ingest_storage_local(&storage, &err));
     must(ig_file_read(&storage, argv[2], &original, &err));

@@ -27,34 +27,33 @@ static ingest_status write_rows(ingest_buffer *file)
                                {.values = zeros, .uniform = true},
                                {.values = alternate}};
     ig_parquet_writer *writer;
-    IG_TRY(ig_parquet_writer_new(&schema, output_to(file), &writer, NULL));
-    ingest_status status = ig_parquet_write(writer, vectors, ROWS, NULL);
+    IG_TRY(ig_parquet_writer_new(&schema, output_to(file), &writer, nullptr));
+    ingest_status status = ig_parquet_write(writer, vectors, ROWS, nullptr);
     if (status == INGEST_OK)
-        status = ig_parquet_finish(writer, NULL, NULL);
+        status = ig_parquet_finish(writer, nullptr, nullptr);
     ig_parquet_writer_free(writer);
     return status;
 }
 
-static ingest_status drop_record(void *context, cJSON *value, ingest_error *err)
+static ingest_status drop_record(void *, cJSON *value, ingest_error *)
 {
-    (void)context, (void)err;
     cJSON_Delete(value);
     return INGEST_OK;
 }
 
 static ingest_status write_and_read(bool as_records)
 {
-    ingest_buffer file = {0};
-    ig_parquet_reader *reader = NULL;
+    ingest_buffer file = {};
+    ig_parquet_reader *reader = nullptr;
     ingest_status status =
-        as_records ? ig_parquet_write_records(sample_fields, &record, 1, output_to(&file), NULL)
+        as_records ? ig_parquet_write_records(sample_fields, &record, 1, output_to(&file), nullptr)
                    : write_rows(&file);
     if (status == INGEST_OK)
-        status = ig_parquet_open(ig_input_of(&file), &reader, NULL);
+        status = ig_parquet_open(ig_input_of(&file), &reader, nullptr);
     if (status == INGEST_OK)
-        status = ig_parquet_read_records(reader, sample_fields, drop_record, NULL, NULL);
-    for (const ingest_batch *batch = &(ingest_batch){0}; status == INGEST_OK && batch;)
-        status = ig_parquet_next(reader, NULL, &batch, NULL);
+        status = ig_parquet_read_records(reader, sample_fields, drop_record, nullptr, nullptr);
+    for (const ingest_batch *batch = &(ingest_batch){}; status == INGEST_OK && batch;)
+        status = ig_parquet_next(reader, nullptr, &batch, nullptr);
     ig_parquet_close(reader);
     ingest_buffer_free(&file);
     return status;

@@ -49,7 +49,7 @@ static void assert_reads(const ingest_buffer *file, const ig_record_field *field
 
 START_TEST(empty_null_and_missing_members_stay_apart)
 {
-    ingest_buffer file = {0};
+    ingest_buffer file = {};
     OK(write_json(ROWS, 4, &file));
     assert_reads(&file, sample_fields, "[" FULL "," HOLLOW ",{}]");
     ingest_buffer_free(&file);
@@ -58,8 +58,8 @@ END_TEST
 
 START_TEST(what_the_file_lacks_is_null)
 {
-    static const ig_record_field newer[] = {{"colour", IG_RECORD_STRING, NULL}, {0}};
-    ingest_buffer file = {0};
+    static const ig_record_field newer[] = {{"colour", IG_RECORD_STRING, nullptr}, {}};
+    ingest_buffer file = {};
     OK(write_json(ROWS, 4, &file));
     assert_reads(&file, &(ig_record_field){"item", IG_RECORD_STRUCT, newer}, "[{},{},{}]");
     assert_reads(&file, &(ig_record_field){"absent", IG_RECORD_STRUCT, newer}, "[]");
@@ -69,7 +69,7 @@ END_TEST
 
 START_TEST(records_cross_pages_and_row_groups)
 {
-    ingest_buffer file = {0};
+    ingest_buffer file = {};
     OK(write_json("[{\"item\":{\"labels\":[\"a\",\"b\"]}},{}]", 50002, &file));
     cJSON *found = cJSON_CreateArray(), *item;
     OK(read_into(&file, sample_fields, found));
@@ -84,12 +84,12 @@ END_TEST
 
 START_TEST(a_member_of_another_type_is_refused_both_ways)
 {
-    static const ig_record_field wrong[] = {{"labels", IG_RECORD_STRING_MAP, NULL}, {0}};
-    ingest_buffer file = {0};
+    static const ig_record_field wrong[] = {{"labels", IG_RECORD_STRING_MAP, nullptr}, {}};
+    ingest_buffer file = {};
     FAILS(write_json("[{\"item\":{\"place\":{\"floor\":3000000000}}}]", 1, &file),
           INGEST_ERR_CORRUPT, "\"floor\"");
     OK(write_json(ROWS, 0, &file));
-    FAILS(read_into(&file, &(ig_record_field){"item", IG_RECORD_STRUCT, wrong}, NULL),
+    FAILS(read_into(&file, &(ig_record_field){"item", IG_RECORD_STRUCT, wrong}, nullptr),
           INGEST_ERR_CORRUPT, "\"labels\"");
     ingest_buffer_free(&file);
 }

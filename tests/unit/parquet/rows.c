@@ -74,7 +74,7 @@ static void assert_holds(const ingest_buffer *file, const ingest_batch *expected
     ck_assert_int_eq(ig_parquet_rows(reader), expected->rows);
     size_t done = 0, wrong = 0;
     for (const ingest_batch *batch;; done += batch->rows) {
-        OK(ig_parquet_next(reader, NULL, &batch, &err));
+        OK(ig_parquet_next(reader, nullptr, &batch, &err));
         if (!batch)
             break;
         for (size_t i = 0; i < expected->schema->count; i++) {
@@ -126,8 +126,8 @@ START_TEST(random_batches_read_back_as_they_were_written)
 {
     static const size_t largest[] = {1, 9, 100, 3000, 20000};
     uint64_t seed = (uint64_t)_i;
-    ig_builder all = {0}, some = {0};
-    ingest_buffer file = {0};
+    ig_builder all = {}, some = {};
+    ingest_buffer file = {};
     ig_parquet_writer *writer;
     const ingest_batch *batch;
     habit habits[IG_COUNT(kinds)];
@@ -148,7 +148,7 @@ START_TEST(random_batches_read_back_as_they_were_written)
         if (seeded_next(&seed) % 40 == 0)
             OK(ig_parquet_flush(writer, &err));
     }
-    OK(ig_parquet_finish(writer, NULL, &err));
+    OK(ig_parquet_finish(writer, nullptr, &err));
     OK(ig_builder_view(&all, &batch, &err));
     assert_holds(&file, batch);
     ig_parquet_writer_free(writer);
@@ -172,7 +172,7 @@ static size_t write_file(const ingest_schema *schema, ingest_vector vector, size
         OK(ig_parquet_write(writer, vectors, rows, &err));
         most = ig_parquet_buffered(writer) > most ? ig_parquet_buffered(writer) : most;
     }
-    OK(ig_parquet_finish(writer, NULL, &err));
+    OK(ig_parquet_finish(writer, nullptr, &err));
     ck_assert_uint_eq(ig_parquet_buffered(writer), 0);
     ig_parquet_writer_free(writer);
     free(vectors);
@@ -223,14 +223,14 @@ START_TEST(a_large_file_takes_bounded_memory_and_few_reads)
     enum { ROWS = 50000, TIMES = 28 };
     ingest_column columns[] = {kinds[2], kinds[7], kinds[7], kinds[7]};
     ingest_vector vector = noise(ROWS);
-    ingest_buffer file = {0};
+    ingest_buffer file = {};
     size_t most = write_file(&(ingest_schema){4, columns}, vector, ROWS, TIMES, &file);
     ck_assert_uint_gt(file.size, 40 << 20);
     ck_assert_uint_le(most, 9 << 20);
 
     counted_input whole = {.inner = ig_input_of(&file)}, one = whole, none = whole;
-    size_t counts[2] = {0};
-    OK(read_file(&whole, NULL, counts));
+    size_t counts[2] = {};
+    OK(read_file(&whole, nullptr, counts));
     OK(read_file(&one, "long", counts));
     OK(read_file(&none, "absent", counts));
     ck_assert_uint_eq(counts[0], 3 * ROWS * TIMES);
@@ -249,11 +249,11 @@ START_TEST(ten_thousand_columns_take_little_memory_each)
     for (size_t i = 0; i < COLUMNS; i++)
         columns[i] = kinds[2];
     ingest_vector vector = noise(ROWS);
-    ingest_buffer file = {0};
+    ingest_buffer file = {};
     size_t most = write_file(&(ingest_schema){COLUMNS, columns}, vector, ROWS, 2, &file);
     ck_assert_uint_lt(most / COLUMNS, 1500);
-    size_t counts[2] = {0};
-    OK(read_file(&(counted_input){.inner = ig_input_of(&file)}, NULL, counts));
+    size_t counts[2] = {};
+    OK(read_file(&(counted_input){.inner = ig_input_of(&file)}, nullptr, counts));
     ck_assert_uint_eq(counts[0], 2 * ROWS);
     free(columns);
     free((void *)vector.values);
@@ -264,11 +264,11 @@ END_TEST
 START_TEST(uniform_vectors_take_almost_no_space_and_come_back_uniform)
 {
     static const int64_t zeros[1000];
-    ingest_buffer file = {0};
+    ingest_buffer file = {};
     write_file(&one_long, (ingest_vector){.values = zeros, .uniform = true}, 1000, 500, &file);
     ck_assert_uint_lt(file.size, 4000);
-    size_t counts[2] = {0};
-    OK(read_file(&(counted_input){.inner = ig_input_of(&file)}, NULL, counts));
+    size_t counts[2] = {};
+    OK(read_file(&(counted_input){.inner = ig_input_of(&file)}, nullptr, counts));
     ck_assert_uint_eq(counts[0], 500000);
     ck_assert_uint_gt(counts[1], 490000);
     ingest_buffer_free(&file);
@@ -279,13 +279,13 @@ START_TEST(a_long_string_repeated_comes_back_in_small_batches)
 {
     enum { SIZE = 3 << 20 };
     char *text = calloc(SIZE, 1);
-    ingest_buffer file = {0};
+    ingest_buffer file = {};
     write_file(&one_text, (ingest_vector){.values = (int32_t[]){0, SIZE}, .text = text}, 1, 12,
                &file);
     ig_parquet_reader *reader;
     const ingest_batch *batch;
     OK(ig_parquet_open(ig_input_of(&file), &reader, &err));
-    OK(ig_parquet_next(reader, NULL, &batch, &err));
+    OK(ig_parquet_next(reader, nullptr, &batch, &err));
     ck_assert_uint_le(batch->rows, 6);
     ck_assert_int_eq(((const int32_t *)batch->vectors->values)[1], SIZE);
     ig_parquet_close(reader);
@@ -305,13 +305,13 @@ START_TEST(a_value_that_its_column_cannot_hold_is_refused)
         {&kinds[5], {.values = &(double){1e39}}, "\"float\": a value is too large"},
         {&kinds[8], {.values = &(ig_int128){INT64_MIN}}, "\"cents\": a value is too large"},
         {&kinds[7],
-         {1, &(uint8_t){0}, &(int64_t){0}, NULL, false},
+         {1, &(uint8_t){}, &(int64_t){}, nullptr, false},
          "\"clock\": a value is missing"},
     };
     for (size_t i = 0; i < IG_COUNT(misfits); i++) {
         ig_parquet_writer *writer;
         ingest_schema schema = {1, misfits[i].column};
-        OK(ig_parquet_writer_new(&schema, output_to(NULL), &writer, &err));
+        OK(ig_parquet_writer_new(&schema, output_to(nullptr), &writer, &err));
         FAILS(ig_parquet_write(writer, &misfits[i].vector, 1, &err), INGEST_ERR_CONTENT,
               misfits[i].words);
         ig_parquet_writer_free(writer);
@@ -321,7 +321,7 @@ END_TEST
 
 START_TEST(a_string_with_no_short_successor_leaves_its_column_unbounded)
 {
-    ingest_buffer text = {0}, file = {0};
+    ingest_buffer text = {}, file = {};
     for (int i = 0; i < 100; i++)
         ig_buffer_text(&text, "\U0010FFFF");
     ingest_vector vector = {.values = (int32_t[]){0, (int32_t)text.size}, .text = text.data};
@@ -341,14 +341,14 @@ END_TEST
 START_TEST(a_cut_or_changed_file_is_corrupt)
 {
     ingest_vector vector = noise(100);
-    ingest_buffer file = {0};
+    ingest_buffer file = {};
     write_file(&one_long, vector, 100, 1, &file);
-    size_t counts[2] = {0};
+    size_t counts[2] = {};
     for (ingest_buffer cut = file; cut.size--;)
-        ck_assert_int_eq(read_file(&(counted_input){.inner = ig_input_of(&cut)}, NULL, counts),
+        ck_assert_int_eq(read_file(&(counted_input){.inner = ig_input_of(&cut)}, nullptr, counts),
                          INGEST_ERR_CORRUPT);
     file.data[400] ^= 1;
-    FAILS(read_file(&(counted_input){.inner = ig_input_of(&file)}, NULL, counts),
+    FAILS(read_file(&(counted_input){.inner = ig_input_of(&file)}, nullptr, counts),
           INGEST_ERR_CORRUPT, "checksum");
     free((void *)vector.values);
     ingest_buffer_free(&file);

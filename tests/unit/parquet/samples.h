@@ -6,22 +6,22 @@
 #include "parquet/records.h"
 
 static const ig_record_field place_fields[] = {
-    {"city", IG_RECORD_STRING, NULL},
-    {"floor", IG_RECORD_INT32, NULL},
-    {0},
+    {"city", IG_RECORD_STRING, nullptr},
+    {"floor", IG_RECORD_INT32, nullptr},
+    {},
 };
 
 static const ig_record_field item_fields[] = {
-    {"name", IG_RECORD_STRING, NULL},
-    {"size", IG_RECORD_INT64, NULL},
-    {"fresh", IG_RECORD_BOOLEAN, NULL},
-    {"labels", IG_RECORD_STRING_LIST, NULL},
-    {"tags", IG_RECORD_STRING_MAP, NULL},
+    {"name", IG_RECORD_STRING, nullptr},
+    {"size", IG_RECORD_INT64, nullptr},
+    {"fresh", IG_RECORD_BOOLEAN, nullptr},
+    {"labels", IG_RECORD_STRING_LIST, nullptr},
+    {"tags", IG_RECORD_STRING_MAP, nullptr},
     {"place", IG_RECORD_STRUCT, place_fields},
-    {0},
+    {},
 };
 
-static const ig_record_field sample_fields[] = {{"item", IG_RECORD_STRUCT, item_fields}, {0}};
+static const ig_record_field sample_fields[] = {{"item", IG_RECORD_STRUCT, item_fields}, {}};
 
 static inline ingest_status append_to_buffer(void *self, const void *data, size_t size,
                                              ingest_error *err)
@@ -36,9 +36,8 @@ static inline ig_parquet_output output_to(ingest_buffer *file)
 }
 
 /* An ig_record_fn that adds to a cJSON array. */
-static inline ingest_status collect_record(void *array, cJSON *value, ingest_error *err)
+static inline ingest_status collect_record(void *array, cJSON *value, ingest_error *)
 {
-    (void)err;
     cJSON_AddItemToArray(array, value);
     return INGEST_OK;
 }

@@ -40,7 +40,7 @@ static const struct {
 
 static bool matches(const char *pattern, const char *name)
 {
-    ingest_error err = {0};
+    ingest_error err = {};
     ig_glob *glob;
     if (ig_glob_new(pattern, &glob, &err) != INGEST_OK)
         ck_abort_msg("%s", err.message);
@@ -102,13 +102,14 @@ static const ingest_rule *const rules[] = {
     RULE(.name = "dated", .regex = "(?<year>\\d{4})/[a-z]+\\.json"),
     RULE(.name = "prefix", .regex = "^Übersicht"),
     RULE(.name = "police", .match = "Police_Incidents*.csv"),
-    RULE(.name = "bundles", .match_any = (const char *const[]){"bundle*.zip", "bundle*.tar", NULL}),
+    RULE(.name = "bundles",
+         .match_any = (const char *const[]){"bundle*.zip", "bundle*.tar", nullptr}),
     RULE(.name = "rest", .match = "*.csv"),
 };
 
 static ingest_router router_of(const ingest_rule *const *list, size_t count)
 {
-    ingest_error err = {0};
+    ingest_error err = {};
     ingest_router router;
     OK(ig_patterns_new(&router, &err));
     for (size_t i = 0; i < count; i++)
@@ -118,10 +119,10 @@ static ingest_router router_of(const ingest_rule *const *list, size_t count)
 
 static void check_route(ingest_router router, const char *name, const char *expected)
 {
-    ingest_error err = {0};
-    ingest_route route = {0};
-    ingest_buffer answer = {0};
-    OK(router.vtable->route(router.self, name, NULL, 0, &route, &err));
+    ingest_error err = {};
+    ingest_route route = {};
+    ingest_buffer answer = {};
+    OK(router.vtable->route(router.self, name, nullptr, 0, &route, &err));
     ig_buffer_text(&answer, route.rule ? route.rule : "none");
     for (const ingest_capture *each = route.captures; each < route.captures + route.capture_count;
          each++)
@@ -164,7 +165,7 @@ START_TEST(an_unclaimed_name_is_told_the_rule_that_it_nearly_matches)
     };
     ingest_router router = router_of(rules, IG_COUNT(rules));
     for (size_t i = 0; i < IG_COUNT(hints); i++) {
-        ingest_buffer reason = {0};
+        ingest_buffer reason = {};
         router.vtable->explain(router.self, hints[i][0], &reason);
         ck_assert_msg(strstr(reason.data, hints[i][1]), "%s: %s", hints[i][0], reason.data);
         ingest_buffer_free(&reason);
@@ -176,18 +177,18 @@ END_TEST
 START_TEST(a_bad_pattern_is_a_config_error_and_adds_nothing)
 {
     static const char *const bad[][3] = {
-        {"a[b", NULL, "[ with no ]"},
-        {"a{b,c", NULL, "{ with no }"},
-        {"", NULL, "from 1 to"},
-        {"{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}", NULL, "too many"},
-        {NULL, "a(b", "offset 3"},
-        {NULL, "(?J)(?<x>a)|(?<x>b)", "two groups named \"x\""},
+        {"a[b", nullptr, "[ with no ]"},
+        {"a{b,c", nullptr, "{ with no }"},
+        {"", nullptr, "from 1 to"},
+        {"{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}", nullptr, "too many"},
+        {nullptr, "a(b", "offset 3"},
+        {nullptr, "(?J)(?<x>a)|(?<x>b)", "two groups named \"x\""},
     };
-    ingest_error err = {0};
-    ingest_router router = router_of(NULL, 0);
+    ingest_error err = {};
+    ingest_router router = router_of(nullptr, 0);
     for (size_t i = 0; i < IG_COUNT(bad); i++) {
         ingest_rule rule = {.name = "r",
-                            .match_any = (const char *const[]){"*", bad[i][0], NULL},
+                            .match_any = (const char *const[]){"*", bad[i][0], nullptr},
                             .regex = bad[i][1]};
         FAILS(ig_patterns_add(router.self, &rule, &err), INGEST_ERR_CONFIG, bad[i][2]);
         check_route(router, "a", "none");
@@ -198,12 +199,12 @@ END_TEST
 
 START_TEST(a_regex_that_backtracks_without_end_gives_up_and_names_its_rule)
 {
-    ingest_error err = {0};
+    ingest_error err = {};
     const ingest_rule *slow = RULE(.name = "slow", .regex = "(a|aa)+\\d");
     ingest_router router = router_of(&slow, 1);
-    char name[200] = {0};
+    char name[200] = {};
     memset(name, 'a', sizeof name - 1);
-    FAILS(router.vtable->route(router.self, name, NULL, 0, &(ingest_route){0}, &err),
+    FAILS(router.vtable->route(router.self, name, nullptr, 0, &(ingest_route){}, &err),
           INGEST_ERR_CONFIG, "rule \"slow\": the regex takes too long");
     router.vtable->destroy(router.self);
 }

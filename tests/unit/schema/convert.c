@@ -68,15 +68,15 @@ static ig_reading any_reading(uint64_t *seed, ingest_type type)
 static bool agrees_with_value_reader(const ig_reading *reading, const char *text, ig_cell cell,
                                      ig_evidence before, size_t *values)
 {
-    ig_vector_store store = {0};
+    ig_vector_store store = {};
     ig_tally tally = {.seen = before};
     ingest_vector vector;
-    ig_scalar value = {.decimal = 0};
+    ig_scalar value = {};
     ig_evidence seen;
     ig_fit fit = ig_value_read(reading, text, cell, &value, &seen);
     size_t width = ig_type_width(reading->column.type);
     bool same = ig_convert(reading, &(ig_strip){text, &cell, 1, 1}, &store, &vector, &tally,
-                           NULL) == INGEST_OK &&
+                           nullptr) == INGEST_OK &&
                 vector.null_count == (fit != IG_FIT_VALUE) &&
                 (vector.null_count || memcmp(vector.values, &value, width ? width : 1) == 0);
     /* A contract fixes the type, so only an inferred column needs all of the evidence. */
@@ -134,17 +134,17 @@ static void generate_column(uint64_t *seed, const ig_reading *reading, size_t st
 
 static void expect_as_one_by_one(const ig_reading *reading, const ig_strip *strip, size_t *values)
 {
-    ig_vector_store whole_store = {0}, store = {0};
-    ig_tally whole_tally = {0}, tally = {0};
+    ig_vector_store whole_store = {}, store = {};
+    ig_tally whole_tally = {}, tally = {};
     ingest_vector whole, one;
-    ck_assert(!ig_convert(reading, strip, &whole_store, &whole, &whole_tally, NULL));
+    ck_assert(!ig_convert(reading, strip, &whole_store, &whole, &whole_tally, nullptr));
     size_t width = ig_type_width(reading->column.type);
     int64_t nulls = 0;
     for (size_t row = 0; row < strip->rows; row++) {
         ig_cell cell = ig_strip_cell(strip, row);
         ig_evidence before = tally.seen;
         bool same = !ig_convert(reading, &(ig_strip){strip->text, &cell, 1, 1}, &store, &one,
-                                &tally, NULL) &&
+                                &tally, nullptr) &&
                     ig_bit(whole.validity, row) == !one.null_count &&
                     (width ? !memcmp((const char *)whole.values + row * width, one.values, width)
                            : ig_bit(whole.values, row) == ig_bit(one.values, 0));
@@ -168,13 +168,13 @@ START_TEST(a_column_gives_what_its_cells_give_one_by_one)
     uint64_t seed = 3;
     size_t values = 0;
     ig_zone *zone;
-    ck_assert(!ig_zone_open("America/Chicago", &zone, NULL));
+    ck_assert(!ig_zone_open("America/Chicago", &zone, nullptr));
     for (int i = 0; i < 1000; i++) {
         char text[COLUMN_ROWS * CELL_ROOM];
         ig_cell cells[3 * COLUMN_ROWS];
         ig_reading reading = any_reading(&seed, (ingest_type)_i);
         reading.delimiter = (char)(i % 4 ? reading.delimiter : 0);
-        reading.zone = seeded_next(&seed) % 4 ? NULL : zone;
+        reading.zone = seeded_next(&seed) % 4 ? nullptr : zone;
         reading.column.zoneless = seeded_next(&seed) % 2;
         ig_strip strip = {text, cells, 1 + i % 3, 1 + seeded_next(&seed) % COLUMN_ROWS};
         generate_column(&seed, &reading, strip.stride, text, cells);
@@ -187,12 +187,12 @@ START_TEST(a_column_gives_what_its_cells_give_one_by_one)
 /* Gives the count of values that `read` took. */
 static size_t expect_as_value_reader(ig_bulk_reader read, const ig_bulk *bulk, const ig_cell *cells)
 {
-    char values[IG_BULK_ROWS * sizeof(int64_t)] = {0};
+    char values[IG_BULK_ROWS * sizeof(int64_t)] = {};
     ig_bulk_rows taken = read(bulk, cells, IG_BULK_ROWS, values);
     size_t width = ig_type_width(bulk->reading->column.type);
     for (size_t row = 0; row < IG_BULK_ROWS; row++) {
         ig_cell cell = cells[row * bulk->stride];
-        ig_scalar value = {.decimal = 0};
+        ig_scalar value = {};
         ig_evidence seen;
         bool same = (taken.nulls >> row & 1) == !cell.size_and_kind;
         if (taken.values >> row & 1)
@@ -208,9 +208,9 @@ static size_t expect_as_value_reader(ig_bulk_reader read, const ig_bulk *bulk, c
 /* The tests above reach only the widest. */
 START_TEST(the_narrower_bulk_reader_gives_what_the_value_reader_gives)
 {
-    ig_bulk_reader read = NULL;
+    ig_bulk_reader read = nullptr;
 #ifdef __x86_64__
-    read = ig_has_avx2() && _i != INGEST_DECIMAL ? ig_bulk_read_avx2 : NULL;
+    read = ig_has_avx2() && _i != INGEST_DECIMAL ? ig_bulk_read_avx2 : nullptr;
 #endif
     uint64_t seed = 4;
     size_t values = 0;
@@ -231,16 +231,16 @@ START_TEST(every_day_of_the_calendar_is_read_in_a_column)
 {
     enum { DAYS = 1000, SIZE = 10 };
     const int32_t last = ig_days_of((ig_date){9999, 12, 31});
-    ig_vector_store store = {0};
-    char text[DAYS * SIZE + INGEST_TEXT_SIZE + IG_CELL_PADDING] = {0};
+    ig_vector_store store = {};
+    char text[DAYS * SIZE + INGEST_TEXT_SIZE + IG_CELL_PADDING] = {};
     ig_cell cells[DAYS];
     for (int32_t first = ig_days_of((ig_date){1, 1, 1}); first + DAYS <= last; first += DAYS) {
         for (int32_t i = 0; i < DAYS; i++)
             cells[i] = (ig_cell){i * SIZE, (uint32_t)ig_format_date(first + i, text + i * SIZE)};
         ingest_vector days;
         ck_assert(!ig_convert(&(ig_reading){.column.type = INGEST_DATE, .delimiter = ','},
-                              &(ig_strip){text, cells, 1, DAYS}, &store, &days, &(ig_tally){0},
-                              NULL));
+                              &(ig_strip){text, cells, 1, DAYS}, &store, &days, &(ig_tally){},
+                              nullptr));
         for (int32_t i = 0; i < DAYS; i++)
             if (((const int32_t *)days.values)[i] != first + i)
                 ck_abort_msg("%.10s", text + i * SIZE);
@@ -276,20 +276,20 @@ START_TEST(formats_read_what_their_directives_say)
         {"%Y-%m", "2025-10", "2025-10-01"},
         {"%F %T.%f", "2025-10-02 03:04:05.25", "2025-10-02T03:04:05.25Z"},
         {"%Q", "86400123", "1970-01-02T00:00:00.123Z"},
-        {"%Y%j", "2025366", NULL},
-        {"%D", "02/30/25", NULL},
-        {"%F", "2025-10-02x", NULL},
-        {"%s", "99999999999999999999", NULL}};
+        {"%Y%j", "2025366", nullptr},
+        {"%D", "02/30/25", nullptr},
+        {"%F", "2025-10-02x", nullptr},
+        {"%s", "99999999999999999999", nullptr}};
     for (size_t i = 0; i < IG_COUNT(cases); i++) {
         ig_moment moment;
         ingest_type type;
         int64_t expected;
         ck_assert(ig_moment_check_format(cases[i][0], &type));
         bool read = ig_moment_read_as(cases[i][0], cases[i][1], strlen(cases[i][1]), &moment);
-        ck_assert_msg(read == (cases[i][2] != NULL), "%s", cases[i][1]);
+        ck_assert_msg(read == (cases[i][2] != nullptr), "%s", cases[i][1]);
         if (read) {
             ck_assert(ig_parse_time(cases[i][2], &expected));
-            ck_assert_int_eq(ig_value_timestamp(&(ig_reading){0}, &moment), expected);
+            ck_assert_int_eq(ig_value_timestamp(&(ig_reading){}, &moment), expected);
         }
     }
 }

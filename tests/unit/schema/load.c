@@ -12,14 +12,13 @@ ingest_status loader_open(loader *self, const ingest_schema *theirs)
     self->rule.name = "t";
     self->news.arena = &self->arena;
     IG_TRY(ig_typing_new(&self->rule, &limits, &self->typing, &self->err));
-    IG_TRY(ig_model_parse(NULL, &self->model, &self->err));
+    IG_TRY(ig_model_parse(nullptr, &self->model, &self->err));
     IG_TRY(ig_model_adopt(self->model, theirs, &self->err));
     return ig_model_declare(self->model, self->typing, &self->news, &self->err);
 }
 
-static ingest_status read_text(void *self, void *data, size_t size, size_t *got, ingest_error *err)
+static ingest_status read_text(void *self, void *data, size_t size, size_t *got, ingest_error *)
 {
-    (void)err;
     const char **text = self;
     *got = strnlen(*text, size);
     memcpy(data, *text, *got);
@@ -36,7 +35,7 @@ static ingest_status convert_block(loader *self, ig_parser *parser, ig_typer *ty
         IG_TRY(ig_parser_next(parser, &cells, &self->err));
         if (!cells)
             return INGEST_OK;
-        IG_TRY(ig_typer_convert(typer, cells, caster ? &batch : NULL, &self->err));
+        IG_TRY(ig_typer_convert(typer, cells, caster ? &batch : nullptr, &self->err));
         if (!caster)
             continue;
         if (!batch)
@@ -51,7 +50,7 @@ static ingest_status convert_block(loader *self, ig_parser *parser, ig_typer *ty
 static ingest_status pass(loader *self, sample file, ig_survey *survey, ig_caster *caster)
 {
     ig_origin origin = {.file = "f"};
-    ig_reader *reader = NULL;
+    ig_reader *reader = nullptr;
     ig_parser *parser = ig_parser_new();
     ig_typer *typer = ig_typer_new(self->model);
     ingest_status status = !parser || !typer || !survey
@@ -75,10 +74,11 @@ static ingest_status pass(loader *self, sample file, ig_survey *survey, ig_caste
 static ingest_status redo(loader *self, sample file, ig_model *before)
 {
     ig_survey *survey = ig_survey_new();
-    ig_caster *caster = ig_caster_new(self->model, self->model, self->typing);
+    ig_caster *caster = ig_caster_new(self->model, self->typing);
     ingest_status status = caster ? pass(self, file, survey, caster) : INGEST_ERR_MEMORY;
     if (status == INGEST_OK)
-        status = ig_model_absorb(before, self->typing, survey, file.name, false, NULL, &self->err);
+        status =
+            ig_model_absorb(before, self->typing, survey, file.name, false, nullptr, &self->err);
     if (status == INGEST_OK && !ig_model_agrees(before, self->model))
         ck_abort_msg("the second pass disagrees with the first");
     ig_caster_free(caster);
@@ -90,7 +90,7 @@ ingest_status loader_load(loader *self, sample file)
 {
     ig_survey *survey = ig_survey_new();
     ig_model *before = ig_model_copy(self->model);
-    ingest_status status = before ? pass(self, file, survey, NULL) : INGEST_ERR_MEMORY;
+    ingest_status status = before ? pass(self, file, survey, nullptr) : INGEST_ERR_MEMORY;
     if (status == INGEST_OK)
         status = ig_model_absorb(self->model, self->typing, survey, file.name, false, &self->news,
                                  &self->err);

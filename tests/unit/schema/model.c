@@ -8,7 +8,7 @@
 
 static void assert_stored_as(const ig_model *model, const char *expected)
 {
-    ingest_buffer text = {0};
+    ingest_buffer text = {};
     ig_model_json(model, &text);
     ck_assert_str_eq(text.data, expected);
     ingest_buffer_free(&text);
@@ -16,11 +16,11 @@ static void assert_stored_as(const ig_model *model, const char *expected)
 
 START_TEST(a_stored_model_reads_back_and_settles)
 {
-    loader self = {0};
+    loader self = {};
     ingest_error err;
-    ingest_buffer stored = {0};
+    ingest_buffer stored = {};
     ig_model *parsed;
-    ck_assert_int_eq(loader_open(&self, NULL), INGEST_OK);
+    ck_assert_int_eq(loader_open(&self, nullptr), INGEST_OK);
     LOADS(self, "a.json", "{\"a\":{\"b\\u0000\":1},\"d\":\"13/01/2025\"}");
     LOADS(self, "a.csv", "d,x,X,x,%\n01/02/2025,1,2.5,true,NA\n");
     ig_model_json(self.model, &stored);
@@ -50,9 +50,9 @@ START_TEST(a_later_or_damaged_model_is_refused)
 
 START_TEST(a_rejected_file_leaves_the_model_and_the_news_alone)
 {
-    loader self = {0};
-    ingest_buffer stored = {0};
-    ck_assert_int_eq(loader_open(&self, NULL), INGEST_OK);
+    loader self = {};
+    ingest_buffer stored = {};
+    ck_assert_int_eq(loader_open(&self, nullptr), INGEST_OK);
     LOADS(self, "a.csv", "n,d\n1,13/01/2025\n");
     ig_model_json(self.model, &stored);
     size_t told = self.news.drift.count;
@@ -82,11 +82,11 @@ START_TEST(another_engines_clock_readings_and_structs_are_respected)
 
 START_TEST(ten_thousand_columns_of_one_name_each_get_their_own)
 {
-    loader self = {0};
-    ingest_buffer text = {0};
+    loader self = {};
+    ingest_buffer text = {};
     for (int i = 0; i < 20000; i++)
         ig_buffer_format(&text, "%s%c", i < 10000 ? "a" : "1", i % 10000 < 9999 ? ',' : '\n');
-    ck_assert_int_eq(loader_open(&self, NULL), INGEST_OK);
+    ck_assert_int_eq(loader_open(&self, nullptr), INGEST_OK);
     LOADS(self, "a.csv", text.data);
     ck_assert_str_eq(ig_model_schema(self.model)->columns[9999].name, "a_10000");
     ingest_buffer_free(&text);
@@ -120,10 +120,10 @@ START_TEST(any_mixture_of_values_fits_the_type_that_it_calls_for)
     uint64_t seed = 2;
     int loaded = 0;
     for (int table = 0; table < 1000; table++) {
-        const char *marks[] = {NULL, NULL, ".", ","};
+        const char *marks[] = {nullptr, nullptr, ".", ","};
         loader self = {.rule = {.decimal_mark = marks[table % 4],
                                 .date_order = (ingest_date_order)(table % 5 % 3)}};
-        ck_assert_int_eq(loader_open(&self, NULL), INGEST_OK);
+        ck_assert_int_eq(loader_open(&self, nullptr), INGEST_OK);
         for (int file = 0; file < 3; file++) {
             char delimiter = ",;"[seeded_next(&seed) % 2];
             const char *text = ig_arena_format(&self.arena, "n%ca%cb", delimiter, delimiter);
@@ -163,14 +163,14 @@ static void write_clashing_names(uint64_t *seed, bool json, int *next_value, ing
 
 START_TEST(no_clash_of_names_loses_a_value)
 {
-    const ingest_column_rule renamed = {.name = "b", .from = (const char *[]){"a_2", NULL}};
+    const ingest_column_rule renamed = {.name = "b", .from = (const char *[]){"a_2", nullptr}};
     uint64_t seed = 1;
     for (int table = 0; table < 300; table++) {
         loader self = {.rule = {.columns = &renamed, .column_count = table % 2}};
-        ck_assert_int_eq(loader_open(&self, NULL), INGEST_OK);
+        ck_assert_int_eq(loader_open(&self, nullptr), INGEST_OK);
         int next_value = 1;
         for (int file = 0; file < 6; file++) {
-            ingest_buffer text = {0};
+            ingest_buffer text = {};
             bool json = seeded_next(&seed) % 2;
             write_clashing_names(&seed, json, &next_value, &text);
             LOADS(self, json ? "a.json" : "a.csv", text.data);

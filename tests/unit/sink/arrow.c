@@ -12,13 +12,13 @@ static const int32_t offsets[] = {0, 4, 4};
 static const int64_t numbers[4];
 static const uint8_t first_only = 1;
 static const ingest_vector vectors[] = {
-    {1, &first_only, offsets, "Oslo", false}, {.values = numbers}, {.values = numbers}, {0}};
+    {1, &first_only, offsets, "Oslo", false}, {.values = numbers}, {.values = numbers}, {}};
 static const ingest_schema schema = {4, columns};
 static const ingest_batch batch = {&schema, 2, vectors};
 
 START_TEST(an_exported_batch_shares_its_buffers_under_arrow_s_type_names)
 {
-    ingest_error err = {0};
+    ingest_error err = {};
     struct ArrowSchema fields;
     struct ArrowArray array;
     OK(ingest_batch_to_arrow(&batch, &fields, &array, &err));
@@ -46,14 +46,14 @@ END_TEST
 
 START_TEST(a_child_that_was_moved_out_outlives_its_parent)
 {
-    ingest_error err = {0};
+    ingest_error err = {};
     struct ArrowSchema fields;
     struct ArrowArray array;
     OK(ingest_batch_to_arrow(&batch, &fields, &array, &err));
     struct ArrowSchema field = *fields.children[0];
     struct ArrowArray child = *array.children[0];
-    fields.children[0]->release = NULL;
-    array.children[0]->release = NULL;
+    fields.children[0]->release = nullptr;
+    array.children[0]->release = nullptr;
     fields.release(&fields);
     array.release(&array);
     ck_assert_str_eq(field.name, "city");

@@ -68,7 +68,7 @@ static ingest_sink open_sink(const char *format)
 
 static int64_t head_of(ingest_sink sink)
 {
-    ingest_head head = {0};
+    ingest_head head = {};
     OK(sink.vtable->head(sink.self, &head, &err));
     return head.receipt;
 }
@@ -80,7 +80,7 @@ static ingest_status commit_file(ingest_sink sink, const char *name, const char 
     static const ingest_schema no_columns;
     int64_t previous = head_of(sink);
     OK(sink.vtable->begin(sink.self, &no_columns, &err));
-    ingest_selection selection = {INGEST_SELECT_LOADS, &leaving, leaving != 0, NULL};
+    ingest_selection selection = {INGEST_SELECT_LOADS, &leaving, leaving != 0, nullptr};
     OK(sink.vtable->take(sink.self, &selection, &err));
     OK(sink.vtable->write_raw(sink.self, &(ingest_raw){name, previous + 1, text, strlen(text)},
                               &err));
@@ -91,9 +91,9 @@ static ingest_status commit_file(ingest_sink sink, const char *name, const char 
 /* `expected` has "NAME=CONTENT;" for each file that matches. */
 static void assert_files(const char *pattern, const char *expected)
 {
-    glob_t found = {0};
-    glob(pattern, 0, NULL, &found);
-    ingest_buffer text = {0};
+    glob_t found = {};
+    glob(pattern, 0, nullptr, &found);
+    ingest_buffer text = {};
     ig_buffer_text(&text, "");
     for (size_t i = 0; i < found.gl_pathc; i++) {
         ig_buffer_format(&text, "%s=", strrchr(found.gl_pathv[i], '/') + 1);
@@ -123,7 +123,7 @@ START_TEST(a_replacement_cut_short_is_finished_or_forgotten_by_the_next_writer)
     sink = open_sink("raw");
     steps_left = 1;
     ck_assert_int_eq(head_of(sink), 1 + landed);
-    ingest_buffer receipt = {0};
+    ingest_buffer receipt = {};
     OK(sink.vtable->receipt(sink.self, 1 + landed, &receipt, &err));
     ck_assert_str_eq(receipt.data, landed ? "new" : "old");
     ck_assert_msg(steps_left == 1, "looking changed something");
@@ -184,7 +184,7 @@ END_TEST
 START_TEST(a_folder_of_another_format_or_a_later_release_is_refused)
 {
     ingest_sink raw = open_sink("raw"), csv = open_sink("csv");
-    ingest_head head = {0};
+    ingest_head head = {};
     OK(commit_file(raw, "a.txt", "x", 0));
     FAILS(csv.vtable->head(csv.self, &head, &err), INGEST_ERR_UNSUPPORTED, "\"path\" of its own");
     static const char later[] = "{\"version\":2}";

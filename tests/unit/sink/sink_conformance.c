@@ -20,7 +20,7 @@ static ingest_status open_subject(void *context, const char *name, ingest_sink *
     subject *sink = context;
     sink->options.struct_size = sizeof sink->options;
     sink->options.path = scratch_path(sink->options.table ? "one.db" : name);
-    sink->options.table = sink->options.table ? name : NULL;
+    sink->options.table = sink->options.table ? name : nullptr;
     IG_TRY(ingest_sink_open(&sink->options, &sink->storage, out, err));
     if (sink->spoil) {
         spoiled = *(built_in = out->vtable);
@@ -30,9 +30,8 @@ static ingest_status open_subject(void *context, const char *name, ingest_sink *
     return INGEST_OK;
 }
 
-static void count_check(void *context, const char *check, const char *failure)
+static void count_check(void *context, const char *, const char *)
 {
-    (void)check, (void)failure;
     ((subject *)context)->checks_run++;
 }
 
@@ -55,7 +54,7 @@ static const struct {
 
 START_TEST(every_built_in_sink_conforms)
 {
-    ingest_error err = {0};
+    ingest_error err = {};
     subject sink = {.options = built_ins[_i].options};
     OK(check(&sink, 0, &err));
     ck_assert_uint_eq(sink.checks_run, built_ins[_i].checks);
@@ -69,7 +68,7 @@ static void lack_optional_slots(ingest_sink_vtable *slots)
 
 START_TEST(a_sink_with_a_short_vtable_is_spared_the_optional_checks)
 {
-    ingest_error err = {0};
+    ingest_error err = {};
     subject sink = {.options = built_ins[0].options, .spoil = lack_optional_slots};
     OK(check(&sink, INGEST_CHECK_ONE_HANDLE, &err));
     ck_assert_uint_eq(sink.checks_run, 5);
@@ -103,9 +102,8 @@ static void lose_nulls(ingest_sink_vtable *slots)
     slots->write = write_no_nulls;
 }
 
-static ingest_status take_nothing(void *self, const ingest_selection *selection, ingest_error *err)
+static ingest_status take_nothing(void *, const ingest_selection *, ingest_error *)
 {
-    (void)self, (void)selection, (void)err;
     return INGEST_OK;
 }
 
@@ -125,7 +123,7 @@ static const struct {
 
 START_TEST(a_broken_sink_is_found_out)
 {
-    ingest_error err = {0};
+    ingest_error err = {};
     subject sink = {.options = built_ins[0].options, .spoil = faults[_i].spoil};
     FAILS(check(&sink, INGEST_CHECK_ONE_HANDLE, &err), INGEST_ERR_FILES, faults[_i].verdict);
 }
@@ -146,11 +144,11 @@ static const struct {
 
 START_TEST(a_missing_or_foreign_key_is_named)
 {
-    ingest_error err = {0};
+    ingest_error err = {};
     ingest_sink_options options = wrong_options[_i].options;
     options.struct_size = sizeof options;
     ingest_sink sink;
-    FAILS(ingest_sink_open(&options, &(ingest_storage){0}, &sink, &err), INGEST_ERR_CONFIG,
+    FAILS(ingest_sink_open(&options, &(ingest_storage){}, &sink, &err), INGEST_ERR_CONFIG,
           wrong_options[_i].complaint);
 }
 END_TEST

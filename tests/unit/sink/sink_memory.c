@@ -13,7 +13,7 @@
 enum { SQLITE_SAMPLE = 1000 };
 
 static const int64_t ids[] = {IG_LOAD_ROWS, IG_LOAD_ROWS + 1};
-static const char *const formats[] = {"parquet", "csv", "jsonl", NULL};
+static const char *const formats[] = {"parquet", "csv", "jsonl", nullptr};
 static const char *format; /* NULL for SQLite */
 static ingest_storage storage;
 static ingest_storage_vtable unsynced;
@@ -23,21 +23,18 @@ static sqlite3_mem_methods sqlite_memory;
 static void *sqlite_malloc(int size)
 {
     /* It makes thousands, so a sample by size has to do. */
-    return size > SQLITE_SAMPLE && allocation_fails() ? NULL : sqlite_memory.xMalloc(size);
+    return size > SQLITE_SAMPLE && allocation_fails() ? nullptr : sqlite_memory.xMalloc(size);
 }
 
-static ingest_status skip_sync(void *self, const char *const *paths, size_t count,
-                               ingest_error *err)
+static ingest_status skip_sync(void *, const char *const *, size_t, ingest_error *)
 {
-    (void)self, (void)paths, (void)count, (void)err;
     return INGEST_OK;
 }
 
-static ingest_status open_sink(void *context, const char *name, ingest_sink *out, ingest_error *err)
+static ingest_status open_sink(void *, const char *name, ingest_sink *out, ingest_error *err)
 {
-    (void)context;
     ingest_sink_options options = {sizeof options, format ? "files" : "sqlite", name,
-                                   .table = format ? NULL : "t", .format = format};
+                                   .table = format ? nullptr : "t", .format = format};
     return ingest_sink_open(&options, &storage, out, err);
 }
 
@@ -54,8 +51,8 @@ static ingest_status start_table(ig_driver *sink, long number, ingest_error *err
 
 static void assert_rows(ig_driver *sink, const ingest_schema *schema)
 {
-    ingest_error err = {0};
-    unsigned counts[IG_MOST_LOADS * IG_LOAD_ROWS] = {0};
+    ingest_error err = {};
+    unsigned counts[IG_MOST_LOADS * IG_LOAD_ROWS] = {};
     OK(sink->slots.scan(sink->self, &(ingest_selection){.what = INGEST_SELECT_ALL}, &err));
     OK(ig_drive_count_rows(sink, schema, counts, &err));
     ck_assert(counts[ids[0]] == 1 && counts[ids[1]] == 1);
@@ -73,7 +70,7 @@ static ingest_status widen(ig_driver *sink, ingest_error *err)
 
 START_TEST(a_failed_allocation_is_an_error_and_loses_no_row)
 {
-    ingest_error err = {0};
+    ingest_error err = {};
     sqlite3_config(SQLITE_CONFIG_GETMALLOC, &sqlite_memory);
     sqlite3_mem_methods failing = sqlite_memory;
     failing.xMalloc = sqlite_malloc;

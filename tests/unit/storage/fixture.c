@@ -33,7 +33,7 @@ void put(const char *name, const char *text)
 
 void assert_holds(const char *name, const char *text)
 {
-    ingest_buffer bytes = {0};
+    ingest_buffer bytes = {};
     OK(ig_file_read(&storage, name, &bytes, &err));
     ck_assert_str_eq(bytes.data, text);
     ingest_buffer_free(&bytes);
@@ -51,9 +51,8 @@ typedef struct names {
     size_t count;
 } names;
 
-static ingest_status note(void *context, const ingest_entry *entry, ingest_error *failure)
+static ingest_status note(void *context, const ingest_entry *entry, ingest_error *)
 {
-    (void)failure;
     names *seen = context;
     ck_assert_uint_lt(seen->count, IG_COUNT(seen->items));
     snprintf(seen->items[seen->count++], sizeof *seen->items, "%s%s", entry->name,
@@ -64,8 +63,8 @@ static ingest_status note(void *context, const ingest_entry *entry, ingest_error
 const char *listing_of(const char *folder)
 {
     static char text[sizeof(names)];
-    names seen = {0};
-    OK(slots->list(storage.self, folder, NULL, INGEST_LIST_RECURSIVE, note, &seen, &err));
+    names seen = {};
+    OK(slots->list(storage.self, folder, nullptr, INGEST_LIST_RECURSIVE, note, &seen, &err));
     qsort(seen.items, seen.count, sizeof *seen.items, (int (*)(const void *, const void *))strcmp);
     char *end = stpcpy(text, "");
     for (size_t i = 0; i < seen.count; i++)

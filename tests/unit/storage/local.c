@@ -16,7 +16,7 @@
 
 START_TEST(local_storage_conforms)
 {
-    OK(ingest_check_storage(&storage, scratch_path("suite"), NULL, NULL, &err));
+    OK(ingest_check_storage(&storage, scratch_path("suite"), nullptr, nullptr, &err));
 }
 
 static ingest_status create_replacing(void *self, const char *path, unsigned flags, void **writer,
@@ -25,18 +25,15 @@ static ingest_status create_replacing(void *self, const char *path, unsigned fla
     return slots->create(self, path, flags | INGEST_CREATE_REPLACE, writer, failure);
 }
 
-static ingest_status open_unpinned(void *self, const char *path, const char *version,
-                                   unsigned flags, void **reader, ingest_error *failure)
+static ingest_status open_unpinned(void *self, const char *path, const char *, unsigned flags,
+                                   void **reader, ingest_error *failure)
 {
-    (void)version;
-    return slots->open(self, path, NULL, flags, reader, failure);
+    return slots->open(self, path, nullptr, flags, reader, failure);
 }
 
-static ingest_status remove_any(void *self, const char *path, const char *version,
-                                ingest_error *failure)
+static ingest_status remove_any(void *self, const char *path, const char *, ingest_error *failure)
 {
-    (void)version;
-    return slots->remove(self, path, NULL, failure);
+    return slots->remove(self, path, nullptr, failure);
 }
 
 START_TEST(the_suite_catches_a_storage_that_ignores_a_condition)
@@ -50,8 +47,8 @@ START_TEST(the_suite_catches_a_storage_that_ignores_a_condition)
     else
         careless.remove = remove_any;
     ingest_storage plug_in = {"file", &careless, storage.self};
-    FAILS(ingest_check_storage(&plug_in, scratch_path("suite"), NULL, NULL, &err), INGEST_ERR_FILES,
-          broken[_i]);
+    FAILS(ingest_check_storage(&plug_in, scratch_path("suite"), nullptr, nullptr, &err),
+          INGEST_ERR_FILES, broken[_i]);
 }
 
 START_TEST(links_and_pipes_are_listed_as_special_and_never_opened)
@@ -87,9 +84,8 @@ START_TEST(an_unreadable_subfolder_stops_only_itself)
     ck_assert_str_eq(listing, "closed! open/b");
 }
 
-static ingest_status remove_subfolder(void *context, const ingest_entry *entry, ingest_error *why)
+static ingest_status remove_subfolder(void *context, const ingest_entry *entry, ingest_error *)
 {
-    (void)why;
     ++*(int *)context;
     const char *other = *entry->name == 'x' ? "in/y" : "in/x";
     ck_assert(!rename(other, "elsewhere"));
@@ -101,9 +97,10 @@ START_TEST(a_subfolder_that_vanishes_during_a_listing_is_passed_over)
     put("in/x/a", "one");
     put("in/y/b", "two");
     int seen = 0;
-    OK(slots->list(storage.self, "in", NULL, INGEST_LIST_RECURSIVE, remove_subfolder, &seen, &err));
+    OK(slots->list(storage.self, "in", nullptr, INGEST_LIST_RECURSIVE, remove_subfolder, &seen,
+                   &err));
     ck_assert_int_eq(seen, 1);
-    FAILS(slots->list(storage.self, "none", NULL, 0, remove_subfolder, &seen, &err),
+    FAILS(slots->list(storage.self, "none", nullptr, 0, remove_subfolder, &seen, &err),
           INGEST_ERR_NOT_FOUND, "none");
 }
 
@@ -125,11 +122,11 @@ START_TEST(a_file_that_is_open_for_writing_is_busy_and_not_removed)
     put("a", "one");
     int sender = open("a", O_WRONLY);
     void *reader;
-    FAILS(slots->open(storage.self, "a", NULL, INGEST_OPEN_UNLESS_WRITING, &reader, &err),
+    FAILS(slots->open(storage.self, "a", nullptr, INGEST_OPEN_UNLESS_WRITING, &reader, &err),
           INGEST_ERR_BUSY, "open for writing");
     FAILS(slots->remove(storage.self, "a", version_of("a"), &err), INGEST_ERR_CHANGED, "a");
     close(sender);
-    OK(slots->open(storage.self, "a", NULL, INGEST_OPEN_UNLESS_WRITING, &reader, &err));
+    OK(slots->open(storage.self, "a", nullptr, INGEST_OPEN_UNLESS_WRITING, &reader, &err));
     sender = open("a", O_WRONLY | O_NONBLOCK);
     ck_assert_msg(sender >= 0, "the probe keeps a sender out");
     close(sender);
@@ -141,11 +138,11 @@ START_TEST(a_writer_that_is_killed_leaves_nothing)
     pid_t child = fork();
     if (!child) {
         void *writer;
-        if (!slots->create(storage.self, "out/a", 0, &writer, NULL))
-            slots->append(writer, "one", 3, NULL);
+        if (!slots->create(storage.self, "out/a", 0, &writer, nullptr))
+            slots->append(writer, "one", 3, nullptr);
         raise(SIGKILL);
     }
-    ck_assert_int_eq(waitpid(child, NULL, 0), child);
+    ck_assert_int_eq(waitpid(child, nullptr, 0), child);
     ck_assert_int_eq(count_names("out"), 0);
 }
 
@@ -203,7 +200,7 @@ START_TEST(a_file_or_dead_link_in_place_of_a_folder_is_a_failure_and_not_a_clash
 
 START_TEST(names_of_255_bytes_that_are_not_utf8_work_everywhere)
 {
-    char name[256] = {0};
+    char name[256] = {};
     char moved[260];
     memset(name, 0xE9, 255);
     snprintf(moved, sizeof moved, "out/%s", name);
@@ -225,7 +222,7 @@ START_TEST(one_call_moves_files_among_many_folders)
         snprintf(name, sizeof name, "in/%d/%d", (int)(seeded_next(&seed) % 12), i);
         put(name, name);
         moves[i].from = scratch_path(name);
-        moves[i].version = NULL;
+        moves[i].version = nullptr;
         snprintf(name, sizeof name, "out/%d/%d", (int)(seeded_next(&seed) % 12), i);
         moves[i].to = scratch_path(name);
     }

@@ -107,7 +107,7 @@ START_TEST(a_location_leads_to_its_server_with_the_right_credentials)
     const example *e = &resolved[_i];
     ingest_storage storage = storage_for(e);
     ig_object object;
-    ingest_buffer url = {0};
+    ingest_buffer url = {};
     OK(ig_object_at(storage.self, e->location, &object, &err));
     ig_buffer_text(&url, object.bucket->origin);
     ig_object_path(&url, &object);

@@ -28,7 +28,7 @@ static void run_once(void (**hook)(void))
 {
     void (*action)(void) = *hook;
     if (action) {
-        *hook = NULL;
+        *hook = nullptr;
         action();
     }
 }
@@ -76,9 +76,8 @@ int fsync(int file)
     return inside ? note_sync(strchr(inside, '#') ? "nameless" : inside + 1) : 0;
 }
 
-int syncfs(int file)
+int syncfs(int)
 {
-    (void)file;
     return note_sync("everything");
 }
 
@@ -129,7 +128,7 @@ static void assert_second_is_beside(void)
 START_TEST(a_file_system_without_nameless_files_or_safe_renames_conforms)
 {
     like_nfs = true;
-    OK(ingest_check_storage(&storage, scratch_path("suite"), NULL, NULL, &err));
+    OK(ingest_check_storage(&storage, scratch_path("suite"), nullptr, nullptr, &err));
     ck_assert_int_eq(count_names("suite/2"), 1);
 }
 
@@ -148,7 +147,7 @@ START_TEST(a_re_upload_that_slips_into_a_move_is_put_back)
 {
     put("in/a.csv", "one");
     before_rename = upload_second;
-    after_rename = _i ? prune_inbox : NULL;
+    after_rename = _i ? prune_inbox : nullptr;
     ck_assert_int_eq(move_file("in/a.csv", version_of("in/a.csv"), "out/a"), INGEST_ERR_CHANGED);
     ck_assert_str_eq(listing_of("."), "in/a.csv");
     assert_holds("in/a.csv", "two");
@@ -211,7 +210,7 @@ START_TEST(a_re_upload_survives_a_removal_that_is_killed)
     if (!child) {
         before_rename = upload_second;
         after_rename = die;
-        _exit((int)slots->remove(storage.self, "in/a.csv", version, NULL));
+        _exit((int)slots->remove(storage.self, "in/a.csv", version, nullptr));
     }
     int ending;
     ck_assert(waitpid(child, &ending, 0) == child && WIFSIGNALED(ending));
@@ -224,14 +223,14 @@ START_TEST(a_claimed_file_never_has_a_name_that_could_load_it_again)
     const char *claimed = "in/.ingest/0123abcd/a.csv";
     put("in/a.csv", "one");
     after_rename = assert_only_claimed;
-    ck_assert_int_eq(move_file("in/a.csv", NULL, claimed), INGEST_OK);
+    ck_assert_int_eq(move_file("in/a.csv", nullptr, claimed), INGEST_OK);
     put("b", "two");
-    ck_assert_int_eq(move_file("b", NULL, claimed), INGEST_ERR_EXISTS);
+    ck_assert_int_eq(move_file("b", nullptr, claimed), INGEST_ERR_EXISTS);
     after_rename = assert_only_claimed;
     ck_assert_int_eq(_i ? move_file(claimed, version_of(claimed), "out/a")
                         : slots->remove(storage.self, claimed, version_of(claimed), &err),
                      INGEST_OK);
-    after_rename = NULL;
+    after_rename = nullptr;
     ck_assert_str_eq(listing_of("."), _i ? "b out/a" : "b");
 }
 
@@ -248,7 +247,7 @@ START_TEST(a_move_between_file_systems_is_left_to_the_caller)
 {
     put("in/a.csv", "one");
     rename_error = EXDEV;
-    ck_assert_int_eq(move_file("in/a.csv", NULL, "out/a"), INGEST_ERR_UNSUPPORTED);
+    ck_assert_int_eq(move_file("in/a.csv", nullptr, "out/a"), INGEST_ERR_UNSUPPORTED);
     ck_assert_str_eq(listing_of("."), "in/a.csv");
 }
 
@@ -290,7 +289,7 @@ static void reset(void)
 void add_tests(TCase *tests)
 {
     use_local_storage(tests);
-    tcase_add_checked_fixture(tests, NULL, reset);
+    tcase_add_checked_fixture(tests, nullptr, reset);
     tcase_add_test(tests, a_file_system_without_nameless_files_or_safe_renames_conforms);
     tcase_add_test(tests, the_temporary_of_a_crashed_writer_is_hidden_and_later_pruned);
     tcase_add_loop_test(tests, a_re_upload_that_slips_into_a_move_is_put_back, 0, 2);

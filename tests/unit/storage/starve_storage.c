@@ -30,7 +30,7 @@ static ingest_status write_new(trial *t)
 
 static ingest_status read_whole(trial *t)
 {
-    ingest_buffer bytes = {0};
+    ingest_buffer bytes = {};
     ingest_status status = ig_file_read(&t->storage, t->from, &bytes, &t->err);
     if (status == INGEST_OK)
         status = wrong_unless(strcmp(bytes.data, "one") == 0, t);
@@ -38,9 +38,8 @@ static ingest_status read_whole(trial *t)
     return status;
 }
 
-static ingest_status count_entry(void *context, const ingest_entry *entry, ingest_error *err)
+static ingest_status count_entry(void *context, const ingest_entry *entry, ingest_error *)
 {
-    (void)err;
     *(int *)context += strcmp(entry->name, "from") == 0 ? 1 : 100;
     return INGEST_OK;
 }
@@ -48,7 +47,7 @@ static ingest_status count_entry(void *context, const ingest_entry *entry, inges
 static ingest_status list_all(trial *t)
 {
     int count = 0;
-    IG_TRY(t->storage.vtable->list(t->storage.self, t->folder, NULL, INGEST_LIST_RECURSIVE,
+    IG_TRY(t->storage.vtable->list(t->storage.self, t->folder, nullptr, INGEST_LIST_RECURSIVE,
                                    count_entry, &count, &t->err));
     return wrong_unless(count == 1, t);
 }
@@ -67,7 +66,7 @@ static ingest_status remove_pinned(trial *t)
 
 static ingest_status reset(trial *t)
 {
-    IG_TRY(t->storage.vtable->remove(t->storage.self, t->to, NULL, &t->err));
+    IG_TRY(t->storage.vtable->remove(t->storage.self, t->to, nullptr, &t->err));
     IG_TRY(ig_file_write(&t->storage, t->from, INGEST_CREATE_REPLACE, "one", 3, &t->err));
     return t->storage.vtable->stat(t->storage.self, t->from, &t->entry, &t->err);
 }

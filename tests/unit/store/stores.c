@@ -13,25 +13,22 @@
 
 static ingest_error err;
 
-static ingest_status open_sqlite(void *context, const char *name, ingest_store *out,
-                                 ingest_error *failure)
+static ingest_status open_sqlite(void *, const char *name, ingest_store *out, ingest_error *failure)
 {
-    (void)context;
     return ingest_store_sqlite(scratch_path(name), out, failure);
 }
 
 /* With a context, an overlay on that store. */
-static ingest_status open_memory(void *below, const char *name, ingest_store *out,
+static ingest_status open_memory(void *below, const char *, ingest_store *out,
                                  ingest_error *failure)
 {
-    (void)name;
     return below ? ig_store_overlay(below, out, failure) : ingest_store_memory(out, failure);
 }
 
 static ingest_store state_store(void)
 {
     ingest_store store;
-    OK(open_sqlite(NULL, "state", &store, &err));
+    OK(open_sqlite(nullptr, "state", &store, &err));
     return store;
 }
 
@@ -50,7 +47,7 @@ static ingest_status add_pair(void *text, const char *key, const char *value, si
 
 static ingest_buffer pairs_of(ingest_store store, const char *prefix, const char *from)
 {
-    ingest_buffer text = {0};
+    ingest_buffer text = {};
     ig_buffer_text(&text, "");
     OK(store.vtable->scan(store.self, prefix, from, add_pair, &text, &err));
     return text;
@@ -58,7 +55,7 @@ static ingest_buffer pairs_of(ingest_store store, const char *prefix, const char
 
 static void assert_pairs(ingest_store store, const char *expected)
 {
-    ingest_buffer text = pairs_of(store, "", NULL);
+    ingest_buffer text = pairs_of(store, "", nullptr);
     ck_assert_str_eq(text.data, expected);
     ingest_buffer_free(&text);
 }
@@ -73,9 +70,9 @@ static void await_success(pid_t child)
 START_TEST(the_sqlite_memory_and_overlay_stores_conform)
 {
     ingest_store below = state_store();
-    OK(ingest_check_store(open_sqlite, 0, NULL, NULL, &err));
-    OK(ingest_check_store(open_memory, INGEST_CHECK_ONE_HANDLE, NULL, NULL, &err));
-    OK(ingest_check_store(open_memory, INGEST_CHECK_ONE_HANDLE, NULL, &below, &err));
+    OK(ingest_check_store(open_sqlite, 0, nullptr, nullptr, &err));
+    OK(ingest_check_store(open_memory, INGEST_CHECK_ONE_HANDLE, nullptr, nullptr, &err));
+    OK(ingest_check_store(open_memory, INGEST_CHECK_ONE_HANDLE, nullptr, &below, &err));
     ck_assert_msg(access("state", F_OK) != 0, "reading made a folder");
     below.vtable->destroy(below.self);
 }
@@ -97,7 +94,7 @@ static ingest_status apply_one_by_one(void *self, const ingest_change *changes, 
 static ingest_status open_broken(void *slots, const char *name, ingest_store *out,
                                  ingest_error *failure)
 {
-    IG_TRY(open_memory(NULL, name, out, failure));
+    IG_TRY(open_memory(nullptr, name, out, failure));
     *(ingest_store_vtable *)slots = *(built_in = out->vtable);
     ((ingest_store_vtable *)slots)->apply = apply_one_by_one;
     out->vtable = slots;
@@ -107,9 +104,9 @@ static ingest_status open_broken(void *slots, const char *name, ingest_store *ou
 START_TEST(a_store_that_is_not_atomic_or_shares_nothing_is_found_out)
 {
     ingest_store_vtable slots;
-    FAILS(ingest_check_store(open_broken, INGEST_CHECK_ONE_HANDLE, NULL, &slots, &err),
+    FAILS(ingest_check_store(open_broken, INGEST_CHECK_ONE_HANDLE, nullptr, &slots, &err),
           INGEST_ERR_FILES, "a failed expectation changes nothing");
-    FAILS(ingest_check_store(open_memory, 0, NULL, NULL, &err), INGEST_ERR_FILES,
+    FAILS(ingest_check_store(open_memory, 0, nullptr, nullptr, &err), INGEST_ERR_FILES,
           "handles share their pairs");
 }
 END_TEST
@@ -143,7 +140,7 @@ START_TEST(an_overlay_reads_as_if_its_changes_were_made_and_makes_none)
     OK(ig_store_overlay(&below, &overlay, &err));
     for (int i = 0; i < 150; i++)
         apply_random_change(&seed, model, below);
-    ingest_buffer before = pairs_of(below, "", NULL);
+    ingest_buffer before = pairs_of(below, "", nullptr);
     for (int i = 0; i < 150; i++) {
         apply_random_change(&seed, model, overlay);
         char prefix[8], from[8];
@@ -213,9 +210,9 @@ START_TEST(a_user_who_cannot_write_can_read)
         ck_assert_int_eq(chmod(paths[i], 0555), 0);
     pid_t child = fork();
     if (!child) {
-        ingest_buffer text = {0};
+        ingest_buffer text = {};
         _exit((getuid() == 0 && setuid(NOBODY) != 0) ||
-              store.vtable->scan(store.self, "", NULL, add_pair, &text, &err) != INGEST_OK ||
+              store.vtable->scan(store.self, "", nullptr, add_pair, &text, &err) != INGEST_OK ||
               text.size != strlen("a=1;") || put(store, "b", "2") != INGEST_ERR_IO);
     }
     await_success(child);
@@ -231,10 +228,10 @@ START_TEST(a_lock_dies_with_its_process)
     pid_t child = fork();
     if (!child)
         _exit(store.vtable->lock(store.self, "t", &err) != INGEST_OK || raise(SIGSTOP));
-    ck_assert_int_eq(waitpid(child, NULL, WUNTRACED), child);
+    ck_assert_int_eq(waitpid(child, nullptr, WUNTRACED), child);
     ingest_status while_alive = store.vtable->lock(store.self, "t", &err);
     kill(child, SIGKILL);
-    waitpid(child, NULL, 0);
+    waitpid(child, nullptr, 0);
     ck_assert_int_eq(while_alive, INGEST_ERR_BUSY);
     OK(store.vtable->lock(store.self, "t", &err));
     store.vtable->destroy(store.self);
@@ -246,7 +243,8 @@ START_TEST(a_store_from_a_later_release_is_refused)
     sqlite3 *db;
     ck_assert_int_eq(mkdir("state", 0777), 0);
     ck_assert_int_eq(sqlite3_open("state/state.db", &db), SQLITE_OK);
-    ck_assert_int_eq(sqlite3_exec(db, "PRAGMA user_version = 2", NULL, NULL, NULL), SQLITE_OK);
+    ck_assert_int_eq(sqlite3_exec(db, "PRAGMA user_version = 2", nullptr, nullptr, nullptr),
+                     SQLITE_OK);
     sqlite3_close(db);
     ingest_store store = state_store();
     FAILS(put(store, "a", "1"), INGEST_ERR_CORRUPT, "later release");
