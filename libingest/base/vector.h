@@ -40,7 +40,7 @@ IG_AVX512 IG_INLINE __m512i ig_places_of(uint64_t bits)
 }
 
 /* Which of 64 bytes are from `least` to `most`, the lowest bit for the first. */
-IG_AVX2 IG_INLINE uint64_t ig_within_avx2(const char *chunk, char least, char most)
+IG_AVX2 static inline uint64_t ig_within_avx2(const char *chunk, char least, char most)
 {
     uint64_t bits = 0;
     for (int i = 0; i < 64; i += 32) {
@@ -52,7 +52,7 @@ IG_AVX2 IG_INLINE uint64_t ig_within_avx2(const char *chunk, char least, char mo
     return bits;
 }
 
-IG_AVX512 IG_INLINE uint64_t ig_within_avx512(const char *chunk, char least, char most)
+IG_AVX512 static inline uint64_t ig_within_avx512(const char *chunk, char least, char most)
 {
     return _mm512_cmple_epu8_mask(
         _mm512_sub_epi8(_mm512_loadu_si512(chunk), _mm512_set1_epi8(least)),

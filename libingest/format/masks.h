@@ -24,7 +24,7 @@ IG_INLINE uint64_t ig_match_word(const char *bytes, char c)
     return ~(((word & low) + low) | word | low);
 }
 
-IG_INLINE uint64_t ig_match_portable(const char *chunk, char a, char b)
+static inline uint64_t ig_match_portable(const char *chunk, char a, char b)
 {
     uint64_t mask = 0;
     for (int i = 0; i < IG_CHUNK; i += 8) {
@@ -35,7 +35,7 @@ IG_INLINE uint64_t ig_match_portable(const char *chunk, char a, char b)
     return mask;
 }
 
-IG_AVX2 IG_INLINE uint64_t ig_match_avx2(const char *chunk, char a, char b)
+IG_AVX2 static inline uint64_t ig_match_avx2(const char *chunk, char a, char b)
 {
 #ifdef __x86_64__
     uint64_t mask = 0;
@@ -51,7 +51,7 @@ IG_AVX2 IG_INLINE uint64_t ig_match_avx2(const char *chunk, char a, char b)
 #endif
 }
 
-IG_AVX512 IG_INLINE uint64_t ig_match_avx512(const char *chunk, char a, char b)
+IG_AVX512 static inline uint64_t ig_match_avx512(const char *chunk, char a, char b)
 {
 #ifdef __x86_64__
     __m512i bytes = _mm512_loadu_si512(chunk);

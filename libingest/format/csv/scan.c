@@ -71,7 +71,7 @@ IG_INLINE void mark_once(marks *list, uint64_t bits, uint64_t ends, size_t befor
 /* List where each of a chunk's `ends` is, and mark the cells of those that are `quoted`. */
 typedef void (*end_lister)(scan *s, uint32_t *list, uint64_t ends, uint64_t quoted, uint32_t at);
 
-IG_INLINE void list_ends(scan *s, uint32_t *list, uint64_t ends, uint64_t quoted, uint32_t at)
+static inline void list_ends(scan *s, uint32_t *list, uint64_t ends, uint64_t quoted, uint32_t at)
 {
     for (; quoted; quoted &= quoted - 1)
         *s->quoted.next++ = cell_of(quoted, ends, s->cells);
@@ -81,8 +81,8 @@ IG_INLINE void list_ends(scan *s, uint32_t *list, uint64_t ends, uint64_t quoted
 
 #ifdef __x86_64__
 /* In fixed steps, since a loop's exit is hard to predict. */
-IG_AVX2 IG_INLINE void list_ends_avx2(scan *s, uint32_t *list, uint64_t ends, uint64_t quoted,
-                                      uint32_t at)
+IG_AVX2 static inline void list_ends_avx2(scan *s, uint32_t *list, uint64_t ends, uint64_t quoted,
+                                          uint32_t at)
 {
     for (int i = 0; i < 2 && s->quoted.next != s->quoted.first; i++, quoted &= quoted - 1) {
         *s->quoted.next = cell_of(quoted, ends, s->cells);
@@ -100,8 +100,8 @@ IG_AVX2 IG_INLINE void list_ends_avx2(scan *s, uint32_t *list, uint64_t ends, ui
     }
 }
 
-IG_AVX512 IG_INLINE void list_ends_avx512(scan *s, uint32_t *list, uint64_t ends, uint64_t quoted,
-                                          uint32_t at)
+IG_AVX512 static inline void list_ends_avx512(scan *s, uint32_t *list, uint64_t ends,
+                                              uint64_t quoted, uint32_t at)
 {
     enum { BATCH = 16 };
     const __m512i ramp = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
