@@ -5,7 +5,7 @@
 #include "parquet/snappy.h"
 
 /* Fastest first. The last finds what any Snappy compressor would, and is the yardstick. */
-enum { STORE, NUMBERS, WORDS, WORDS_AND_SIZES, LONG_MATCHES, ALL_MATCHES };
+enum { STORE, NEIGHBOURS, NUMBERS, WORDS, WORDS_AND_SIZES, LONG_MATCHES, ALL_MATCHES };
 
 enum {
     TABLE_BITS = 14,
@@ -56,6 +56,25 @@ IG_INLINE char *put_matches(char *to, const char *from, size_t size, unsigned ha
     return ig_pq_put_exact_literal(to, from + done, size - done);
 }
 
+/* Copies each number's high bytes from the one before, which is all that a serial number needs. */
+static char *put_neighbours(char *to, const char *from, size_t size, size_t phase)
+{
+    size_t at = phase + 8;
+    to = ig_pq_put_exact_literal(to, from, at);
+    for (; at + 8 <= size; at += 8) {
+        uint64_t number = ig_pq_load64(from + at);
+        uint32_t same =
+            (uint32_t)ig_pq_equal_bytes(__builtin_bswap64(number ^ ig_pq_load64(from + at - 8)));
+        same = same < 4 ? 0 : same;
+        *to = (char)((7 - same) << 2);
+        memcpy(to + 1, &number, sizeof number);
+        to += 9 - same;
+        memcpy(to, &(uint32_t){IG_PQ_NEAR_CODE(8U, same)}, sizeof(uint32_t));
+        to += same ? 2 : 0;
+    }
+    return ig_pq_put_exact_literal(to, from + at, size - at);
+}
+
 /* `after` bytes of the page follow the block. Gives the bytes written. */
 static size_t put_block(ig_pq_compressor how, char *to, const char *from, size_t size, size_t after)
 {
@@ -65,6 +84,8 @@ static size_t put_block(ig_pq_compressor how, char *to, const char *from, size_t
     char *end;
     if (how.method == STORE || size <= IG_PQ_LOOSE)
         end = ig_pq_put_exact_literal(to, from, size);
+    else if (how.method == NEIGHBOURS)
+        end = put_neighbours(to, from, size, (size + after) % 8);
     else if (how.method == LONG_MATCHES)
         end = put_matches(to, from, size, 5);
     else if (how.method == ALL_MATCHES)
@@ -96,7 +117,7 @@ static size_t put_sample(ig_pq_compressor *compressor, char *to, const char *dat
     char *scratch = to + written;
     ig_pq_compressor how = {.method = STORE, .blocks_left = BLOCKS_A_SAMPLE};
     for (size_t tried = size; tried > allowed && ++how.method < ALL_MATCHES;) {
-        if (how.method == NUMBERS && !has_numbers)
+        if (how.method <= NUMBERS && !has_numbers)
             continue;
         if (how.method == NUMBERS)
             how.phase = best_phase(scratch, data, size, after);

@@ -10,7 +10,9 @@ enum {
     MOST_BYTES = 2 << 20,
     FIRST_SLOT_BITS = 4,
     GUESSES = 3,
-    MOST_PROBES = 256, /* so that values made to collide cost no more than others */
+    MARKS_AN_ENTRY = 32,
+    WORTH_A_RULER = 128, /* values in a slice */
+    MOST_PROBES = 256,   /* so that values made to collide cost no more than others */
     SHORT = IG_PQ_LOOSE
 };
 
@@ -78,7 +80,7 @@ static size_t slot_count(const ig_pq_dictionary *dictionary)
 /* A collision costs a mispredicted branch, so tables stay as sparse as the cache allows. */
 static bool is_crowded(const ig_pq_dictionary *dictionary)
 {
-    size_t count = dictionary->count;
+    size_t count = dictionary->hashed;
     return count * (count <= 256 ? 8 : count <= 16384 ? 4 : 2) >= slot_count(dictionary);
 }
 
@@ -90,26 +92,48 @@ static uint64_t hash_entry(const ig_pq_dictionary *dictionary, uint32_t index)
                              : hash_string(entry + sizeof(uint32_t), size - sizeof(uint32_t));
 }
 
+static bool make_table(ig_pq_dictionary *dictionary, uint32_t **table, size_t count)
+{
+    /* Cleared by hand, for the reason that base/map.c gives. */
+    uint32_t *made = realloc(*table, count * sizeof *made);
+    if (made)
+        *table = memset(made, 0, count * sizeof *made);
+    dictionary->plain.failed |= !made;
+    return made != nullptr;
+}
+
+/* Put every entry at its mark, or else in one of 2^`bits` slots, which must outnumber them. */
+static bool place_entries(ig_pq_dictionary *dictionary, unsigned bits)
+{
+    size_t mask = ((size_t)1 << bits) - 1;
+    if (!make_table(dictionary, &dictionary->slots, mask + 1))
+        return false;
+    dictionary->slot_bits = bits;
+    dictionary->hashed = 0;
+    const ig_pq_ruler ruler = dictionary->ruler;
+    uint32_t marks[IG_PQ_SLICE];
+    for (uint32_t index = 0; index < dictionary->count; index++) {
+        if (ruler.length && index % IG_PQ_SLICE == 0)
+            ig_pq_ruler_measure(ruler, dictionary->plain.data + index * dictionary->width,
+                                ig_pq_least(dictionary->count - index, IG_PQ_SLICE),
+                                dictionary->width, marks);
+        if (ruler.length && marks[index % IG_PQ_SLICE] < ruler.length) {
+            dictionary->marked[marks[index % IG_PQ_SLICE]] = index + 1;
+            continue;
+        }
+        size_t at = hash_entry(dictionary, index) >> (64 - bits);
+        while (dictionary->slots[at])
+            at = (at + 1) & mask;
+        dictionary->slots[at] = index + 1;
+        dictionary->hashed++;
+    }
+    return true;
+}
+
 static bool grow(ig_pq_dictionary *dictionary)
 {
-    unsigned bits = dictionary->slots ? dictionary->slot_bits + 1 : FIRST_SLOT_BITS;
-    size_t mask = ((size_t)1 << bits) - 1;
-    /* Cleared by hand, for the reason that base/map.c gives. */
-    uint32_t *slots = realloc(dictionary->slots, (mask + 1) * sizeof *slots);
-    if (!slots) {
-        dictionary->plain.failed = true;
-        return false;
-    }
-    memset(slots, 0, (mask + 1) * sizeof *slots);
-    for (uint32_t index = 0; index < dictionary->count; index++) {
-        size_t at = hash_entry(dictionary, index) >> (64 - bits);
-        while (slots[at])
-            at = (at + 1) & mask;
-        slots[at] = index + 1;
-    }
-    dictionary->slots = slots;
-    dictionary->slot_bits = bits;
-    return true;
+    return place_entries(dictionary,
+                         dictionary->slots ? dictionary->slot_bits + 1 : FIRST_SLOT_BITS);
 }
 
 static uint32_t add(ig_pq_dictionary *dictionary, uint32_t *slot, const char *value, size_t size)
@@ -128,6 +152,7 @@ static uint32_t add(ig_pq_dictionary *dictionary, uint32_t *slot, const char *va
     if (plain->failed)
         return NO_INDEX;
     *slot = ++dictionary->count;
+    dictionary->hashed++;
     return is_crowded(dictionary) && !grow(dictionary) ? NO_INDEX : dictionary->count - 1;
 }
 
@@ -206,7 +231,7 @@ IG_INLINE uint32_t index_number(ig_pq_dictionary *dictionary, const char *value,
     return find_or_add(dictionary, hash_number(number_at(value, 0, width)), value, width, false);
 }
 
-IG_INLINE bool index_numbers(ig_pq_dictionary *dictionary, const char *values, size_t count,
+IG_INLINE bool index_by_hash(ig_pq_dictionary *dictionary, const char *values, size_t count,
                              uint32_t *indices, size_t width)
 {
     if (!dictionary->count && index_number(dictionary, values, width) == NO_INDEX)
@@ -221,6 +246,82 @@ IG_INLINE bool index_numbers(ig_pq_dictionary *dictionary, const char *values, s
             return false;
     }
     return true;
+}
+
+/* The values of a slice that are not on the ruler. */
+typedef struct strays {
+    size_t count;
+    uint16_t rows[IG_PQ_SLICE];
+    char values[IG_PQ_SLICE * sizeof(uint64_t)];
+    uint32_t indices[IG_PQ_SLICE];
+} strays;
+
+IG_INLINE bool index_by_mark(ig_pq_dictionary *dictionary, const char *values, size_t count,
+                             uint32_t *indices, strays *off, size_t width)
+{
+    uint32_t marks[IG_PQ_SLICE], *marked = dictionary->marked;
+    ig_pq_ruler_measure(dictionary->ruler, values, count, width, marks);
+    uint32_t all = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        all |= indices[i] = marked[marks[i]] - 1;
+    size_t unknown = 0;
+    for (size_t i = 0; all == NO_INDEX && i < count; i++) {
+        off->rows[unknown] = (uint16_t)i;
+        unknown += indices[i] == NO_INDEX;
+    }
+    ingest_buffer *plain = &dictionary->plain;
+    if (dictionary->count + unknown > MOST_ENTRIES ||
+        !ig_buffer_reserve(plain, unknown * width + IG_PQ_SLACK))
+        return false;
+    off->count = 0;
+    for (size_t i = 0; i < unknown; i++) {
+        uint16_t row = off->rows[i];
+        if (marks[row] == dictionary->ruler.length) {
+            memcpy(off->values + off->count * width, values + row * width, width);
+            off->rows[off->count++] = row;
+            continue;
+        }
+        if (!marked[marks[row]]) {
+            memcpy(plain->data + dictionary->count * width, values + row * width, width);
+            marked[marks[row]] = ++dictionary->count;
+        }
+        indices[row] = marked[marks[row]] - 1;
+    }
+    plain->size = dictionary->count * width;
+    return true;
+}
+
+/* This takes time for each entry, so it waits until they have doubled. */
+static bool look_for_ruler(ig_pq_dictionary *dictionary)
+{
+    if (dictionary->count < 2 * dictionary->ruled_at)
+        return true;
+    dictionary->ruled_at = dictionary->count;
+    ig_pq_ruler ruler = ig_pq_ruler_for(
+        dictionary->plain.data, dictionary->count, dictionary->width,
+        ig_pq_least(dictionary->longest_ruler, (size_t)dictionary->count * MARKS_AN_ENTRY));
+    if (!ruler.length && !dictionary->ruler.length)
+        return true;
+    if (!make_table(dictionary, &dictionary->marked, (size_t)ruler.length + 1))
+        return false;
+    dictionary->ruler = ruler;
+    return place_entries(dictionary, ig_pq_bit_width(dictionary->count) + 1);
+}
+
+IG_INLINE bool index_numbers(ig_pq_dictionary *dictionary, const char *values, size_t count,
+                             uint32_t *indices, size_t width)
+{
+    if (!dictionary->ruler.length)
+        return index_by_hash(dictionary, values, count, indices, width) &&
+               (count < WORTH_A_RULER || look_for_ruler(dictionary));
+    strays off;
+    if (!index_by_mark(dictionary, values, count, indices, &off, width) ||
+        (off.count && !index_by_hash(dictionary, off.values, off.count, off.indices, width)))
+        return false;
+    for (size_t i = 0; i < off.count; i++)
+        indices[off.rows[i]] = off.indices[i];
+    return off.count <= count / 8 || look_for_ruler(dictionary);
 }
 
 bool ig_pq_index_numbers(ig_pq_dictionary *dictionary, const char *values, size_t count,
@@ -291,16 +392,18 @@ bool ig_pq_index_strings(ig_pq_dictionary *dictionary, const ig_pq_strings *stri
 size_t ig_pq_dictionary_memory(const ig_pq_dictionary *dictionary)
 {
     return dictionary->plain.capacity + dictionary->places.capacity +
-           slot_count(dictionary) * sizeof *dictionary->slots;
+           (slot_count(dictionary) + dictionary->ruler.length) * sizeof(uint32_t);
 }
 
 void ig_pq_dictionary_clear(ig_pq_dictionary *dictionary)
 {
-    dictionary->count = 0;
+    dictionary->count = dictionary->hashed = dictionary->ruled_at = 0;
     ig_buffer_truncate(&dictionary->plain, 0);
     ig_buffer_truncate(&dictionary->places, 0);
     if (dictionary->slots)
         memset(dictionary->slots, 0, slot_count(dictionary) * sizeof *dictionary->slots);
+    if (dictionary->marked)
+        memset(dictionary->marked, 0, dictionary->ruler.length * sizeof *dictionary->marked);
 }
 
 void ig_pq_dictionary_free(ig_pq_dictionary *dictionary)
@@ -308,5 +411,7 @@ void ig_pq_dictionary_free(ig_pq_dictionary *dictionary)
     ingest_buffer_free(&dictionary->plain);
     ingest_buffer_free(&dictionary->places);
     free(dictionary->slots);
-    *dictionary = (ig_pq_dictionary){.width = dictionary->width};
+    free(dictionary->marked);
+    *dictionary =
+        (ig_pq_dictionary){.width = dictionary->width, .longest_ruler = dictionary->longest_ruler};
 }

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "parquet/format.h"
+#include "parquet/ruler.h"
 
 enum { IG_PQ_SLICE = 1024 };
 
@@ -22,7 +23,14 @@ typedef struct ig_pq_dictionary {
     ingest_buffer places; /* where in `plain` each string is, as uint32_t */
     uint32_t *slots;      /* an entry's index plus one */
     unsigned slot_bits;
-    size_t longest; /* string */
+    uint32_t hashed; /* how many entries are in `slots` */
+    size_t longest;  /* string */
+
+    /* Numbers that lie on the ruler are found by their marks instead. */
+    ig_pq_ruler ruler;
+    uint32_t *marked;       /* as `slots`, with a last one that stays 0 */
+    uint32_t longest_ruler; /* set with `width` */
+    uint32_t ruled_at;      /* the count when a ruler was last looked for */
 } ig_pq_dictionary;
 
 /* These write the indices of 1 to IG_PQ_SLICE values. False if it can take no more. */

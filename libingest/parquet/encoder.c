@@ -39,6 +39,7 @@ void ig_pq_encoder_start(ig_pq_encoder *encoder, ig_pq_layout *layout, const ing
                         .page_rows = (uint32_t)ig_pq_least(MOST_PAGE_ROWS, group_bytes / 512 * 8),
                         .most_distinct = (uint32_t)ig_pq_least(MOST_DISTINCT, group_bytes / 8),
                         .dictionary.width = ig_pq_width(&element)};
+    encoder->dictionary.longest_ruler = 2 * encoder->most_distinct;
     encoder->indexed = can_be_indexed(encoder);
 }
 

@@ -18,6 +18,7 @@ sources += files(
   'reader.c',
   'records_read.c',
   'records_write.c',
+  'ruler.c',
   'scan.c',
   'thrift.c',
   'transcode.c',

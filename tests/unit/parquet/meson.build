@@ -1,6 +1,6 @@
 executable('parquet-copy', 'copy.c', dependencies: libingest_private_dep)
 
-foreach name : ['compress', 'memory', 'records', 'rows']
+foreach name : ['compress', 'dictionary', 'memory', 'records', 'rows']
   program = executable(
     'test-parquet-' + name,
     name + '.c',
