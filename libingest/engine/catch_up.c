@@ -13,6 +13,7 @@ static ingest_status visit(ig_ledger *ledger, int64_t id, bool record, int64_t *
     ingest_buffer text = {};
     ig_arena arena = {};
     ig_receipt receipt = {};
+    ig_changes draft = {};
     ingest_status status = sink->vtable->receipt(sink->self, id, &text, err);
     if (status == INGEST_OK)
         status = ig_buffer_status(&text, err);
@@ -24,7 +25,10 @@ static ingest_status visit(ig_ledger *ledger, int64_t id, bool record, int64_t *
         status = ingest_fail(err, INGEST_ERR_CORRUPT, "%s: receipt %" PRId64 ": %s",
                              ledger->table->name, ig_receipt_number(id), err->message);
     if (status == INGEST_OK && record)
-        status = ig_record_receipt(ledger, &receipt, false, err);
+        status = ig_record_draft(ledger, &receipt, false, &draft, err);
+    if (status == INGEST_OK && record)
+        status = ig_record_apply(ledger, &draft, false, err);
+    ig_changes_free(&draft);
     *parent = receipt.parent;
     ingest_buffer_free(&receipt.events);
     ingest_buffer_free(&text);

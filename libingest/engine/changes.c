@@ -5,7 +5,16 @@
 #include "base/text.h"
 #include "engine/journal.h"
 
+#include <stdlib.h>
+
 enum { NUMBER_DIGITS = 12, LONGEST_NAME = 800 };
+
+/* Changes as the store takes them. */
+typedef struct ig_step {
+    ig_changes journal; /* that appends their events */
+    int64_t last_event; /* before those */
+    ingest_buffer all;  /* of ingest_change */
+} ig_step;
 
 void ig_changes_add(ig_changes *changes, ingest_change_kind kind, const char *key,
                     const char *value)
@@ -23,12 +32,27 @@ void ig_changes_put(ig_changes *changes, const char *key, ingest_buffer *value)
     ig_buffer_clear(value);
 }
 
-void ig_changes_free(ig_changes *changes)
+static void free_lists(ig_changes *changes)
 {
     ig_arena_free(&changes->arena);
     ingest_buffer_free(&changes->expected);
     ingest_buffer_free(&changes->made);
     ingest_buffer_free(&changes->events);
+}
+
+static void forget_step(ig_changes *changes)
+{
+    if (!changes->step)
+        return;
+    free_lists(&changes->step->journal);
+    ingest_buffer_free(&changes->step->all);
+    changes->step = nullptr;
+}
+
+void ig_changes_free(ig_changes *changes)
+{
+    forget_step(changes);
+    free_lists(changes);
 }
 
 static bool ran_out(const ig_changes *changes)
@@ -37,42 +61,75 @@ static bool ran_out(const ig_changes *changes)
            changes->events.failed;
 }
 
-static ingest_status apply_with(ig_command *command, const ig_changes *changes, ig_changes *journal,
-                                bool durable, ingest_error *err)
+static int by_key(const void *a, const void *b)
 {
-    ingest_buffer *all = &journal->expected;
-    ig_buffer_add(all, changes->expected.data, changes->expected.size);
-    ig_buffer_add(all, changes->made.data, changes->made.size);
-    ig_buffer_add(all, journal->made.data, journal->made.size);
-    if (ran_out(changes) || ran_out(journal))
+    const ingest_change *first = *(const ingest_change *const *)a;
+    const ingest_change *second = *(const ingest_change *const *)b;
+    int order = strcmp(first->key, second->key);
+    return order ? order : (first > second) - (first < second);
+}
+
+/* An index takes keys fastest in order. No change passes one to its own key, or to a prefix. */
+static void add_sorted(ingest_buffer *out, const ingest_buffer *made, ig_arena *arena)
+{
+    const ingest_change *changes = (const ingest_change *)made->data;
+    size_t count = made->size / sizeof *changes;
+    const ingest_change **order = count ? ig_arena_alloc(arena, count * sizeof *order) : nullptr;
+    if (!order)
+        return;
+    for (size_t i = 0, start = 0; i <= count; i++) {
+        if (i < count)
+            order[i] = &changes[i];
+        if (i < count && changes[i].kind != INGEST_DELETE_PREFIX)
+            continue;
+        qsort(order + start, i - start, sizeof *order, by_key);
+        start = i + 1;
+    }
+    for (size_t i = 0; i < count; i++)
+        ig_buffer_add(out, order[i], sizeof **order);
+}
+
+ingest_status ig_changes_prepare(ig_command *command, ig_changes *changes, ingest_error *err)
+{
+    forget_step(changes);
+    ig_step *step = changes->step = ig_arena_alloc(&changes->arena, sizeof *step);
+    if (!step || ran_out(changes))
         return ig_no_memory(err);
-    if (!all->size)
-        return INGEST_OK;
-    return command->store.vtable->apply(command->store.self, (const ingest_change *)all->data,
-                                        all->size / sizeof(ingest_change), durable, err);
+    ig_changes *journal = &step->journal;
+    if (changes->events.size)
+        IG_TRY(ig_journal_append(command, &changes->events, journal, &step->last_event, err));
+    ig_buffer_add(&step->all, journal->expected.data, journal->expected.size);
+    ig_buffer_add(&step->all, changes->expected.data, changes->expected.size);
+    add_sorted(&step->all, &changes->made, &journal->arena);
+    ig_buffer_add(&step->all, journal->made.data, journal->made.size);
+    return ran_out(journal) ? ig_no_memory(err) : ig_buffer_status(&step->all, err);
+}
+
+static ingest_status apply(ig_command *command, ig_changes *changes, bool durable,
+                           ingest_error *err)
+{
+    if (!changes->step)
+        IG_TRY(ig_changes_prepare(command, changes, err));
+    /* While a conflict may be only over the events' numbers, number them afresh. */
+    for (int64_t refused = -1; refused != changes->step->last_event;) {
+        const ingest_buffer *all = &changes->step->all;
+        if (!all->size)
+            return INGEST_OK;
+        ingest_status status =
+            command->store.vtable->apply(command->store.self, (const ingest_change *)all->data,
+                                         all->size / sizeof(ingest_change), durable, err);
+        if (status != INGEST_ERR_CONFLICT || !changes->events.size)
+            return status;
+        refused = changes->step->last_event;
+        IG_TRY(ig_changes_prepare(command, changes, err));
+    }
+    return ingest_fail(err, INGEST_ERR_CONFLICT, "another worker changed the state");
 }
 
 ingest_status ig_changes_apply(ig_command *command, ig_changes *changes, bool durable,
                                ingest_error *err)
 {
-    ingest_status status = INGEST_ERR_CONFLICT;
-    /* While a conflict may be only over the events' numbers, number them afresh. */
-    for (int64_t tried = -1; status == INGEST_ERR_CONFLICT;) {
-        ig_changes journal = {};
-        int64_t last = 0;
-        status = changes->events.size
-                     ? ig_journal_append(command, &changes->events, &journal, &last, err)
-                     : INGEST_OK;
-        bool again = status == INGEST_OK && last != tried;
-        if (again)
-            status = apply_with(command, changes, &journal, durable, err);
-        ig_changes_free(&journal);
-        if (!again && status == INGEST_OK)
-            status = ingest_fail(err, INGEST_ERR_CONFLICT, "another worker changed the state");
-        if (!again || !changes->events.size)
-            break;
-        tried = last;
-    }
+    ingest_status status = apply(command, changes, durable, err);
     command->has_news |= status == INGEST_OK && changes->events.size;
     ig_changes_free(changes);
     return status;

@@ -13,6 +13,7 @@ typedef struct ig_changes {
     ingest_buffer expected; /* of ingest_change */
     ingest_buffer made;
     ingest_buffer events; /* see journal.h */
+    struct ig_step *step;
 } ig_changes;
 
 /* Copies its text. */
@@ -21,6 +22,9 @@ void ig_changes_add(ig_changes *changes, ingest_change_kind kind, const char *ke
 
 /* Put what `value` holds, and empty it for the next use. */
 void ig_changes_put(ig_changes *changes, const char *key, ingest_buffer *value);
+
+/* Do ahead what applying them takes apart from the writing. Add none after this. */
+ingest_status ig_changes_prepare(ig_command *command, ig_changes *changes, ingest_error *err);
 
 /* Apply and free them. INGEST_ERR_CONFLICT only if one of the caller's expectations failed. */
 ingest_status ig_changes_apply(ig_command *command, ig_changes *changes, bool durable,

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "engine/catch_up.h"
 #include "engine/changed.h"
+#include "engine/claim.h"
 #include "engine/journal.h"
 #include "engine/leaving.h"
 #include "engine/record.h"
@@ -87,29 +88,40 @@ static ingest_status ask_table(ig_ledger *ledger, const ig_receipt *receipt, ing
     return landed ? INGEST_OK : status;
 }
 
-static ingest_status publish(ig_ledger *ledger, const ig_receipt *receipt, bool *open,
-                             ingest_error *err)
+/* All that can be worked out before the commit, which may still be waiting for its claims. */
+typedef struct draft {
+    ingest_buffer text;
+    ig_changes record;
+    ingest_status record_status;
+    ingest_error why;
+} draft;
+
+static ingest_status publish(ig_lot *lot, const ig_receipt *receipt, draft *ahead, bool *open,
+                             bool *lost, ingest_error *err)
 {
+    ig_ledger *ledger = lot->ledger;
     const ingest_sink *sink = &ledger->table->sink;
-    ingest_buffer text = {};
-    ig_receipt_text(receipt, &text);
-    ingest_status status = ig_buffer_status(&text, err);
-    if (status == INGEST_OK)
-        status = ig_command_check(ledger->command, err);
-    if (status == INGEST_OK) {
-        *open = false;
-        status = sink->vtable->commit(
-            sink->self, &(ingest_receipt){receipt->id, receipt->parent, text.data, text.size}, err);
-    }
-    ingest_buffer_free(&text);
+    ig_receipt_text(receipt, &ahead->text);
+    IG_TRY(ig_buffer_status(&ahead->text, err));
+    ahead->record_status = ig_record_draft(ledger, receipt, true, &ahead->record, &ahead->why);
+    IG_TRY(ig_claims_await(lot, lost, err));
+    if (*lost)
+        return INGEST_OK;
+    IG_TRY(ig_command_check(ledger->command, err));
+    *open = false;
+    ingest_status status = sink->vtable->commit(
+        sink->self,
+        &(ingest_receipt){receipt->id, receipt->parent, ahead->text.data, ahead->text.size}, err);
+    ingest_buffer_free(&ahead->text);
     if (status != INGEST_OK)
-        return *open ? status : ask_table(ledger, receipt, status, err);
+        return ask_table(ledger, receipt, status, err);
 
     /* The store is only a cache: if this fails, the next catching up records the receipt. */
-    ingest_error why;
-    status = ig_record_receipt(ledger, receipt, true, &why);
+    status = ahead->record_status;
+    if (status == INGEST_OK)
+        status = ig_record_apply(ledger, &ahead->record, true, &ahead->why);
     if (status != INGEST_OK && status != INGEST_ERR_CONFLICT)
-        ig_command_warn(ledger->command, ig_arena_text(ledger->command->arena, why.message));
+        ig_command_warn(ledger->command, ig_arena_text(ledger->command->arena, ahead->why.message));
     return INGEST_OK;
 }
 
@@ -128,7 +140,7 @@ static void tell_result(ig_transaction *transaction, const ig_fold *fold, const 
 }
 
 ingest_status ig_commit(ig_transaction *transaction, ig_fold *fold, int64_t last_load, bool *open,
-                        ingest_error *err)
+                        bool *lost, ingest_error *err)
 {
     ig_ledger *ledger = transaction->lot->ledger;
     ig_command *command = ledger->command;
@@ -155,14 +167,17 @@ ingest_status ig_commit(ig_transaction *transaction, ig_fold *fold, int64_t last
         receipt.model = model.data;
     audit_drift(ledger, fold, &receipt);
     audit_purpose(transaction, &receipt);
+    draft ahead = {};
     if (status == INGEST_OK && !command->looking)
-        status = publish(ledger, &receipt, open, err);
+        status = publish(transaction->lot, &receipt, &ahead, open, lost, err);
     if (command->looking)
         ledger->last_load = receipt.last_load;
-    if (status == INGEST_OK) {
+    if (status == INGEST_OK && !*lost) {
         memcpy(transaction->uuid, uuid, sizeof uuid);
         tell_result(transaction, fold, &receipt);
     }
+    ingest_buffer_free(&ahead.text);
+    ig_changes_free(&ahead.record);
     ingest_buffer_free(&model);
     ingest_buffer_free(&receipt.events);
     return status;

@@ -13,6 +13,7 @@
 typedef struct recorder {
     ig_ledger *ledger;
     ig_changes changes;
+    ig_list totals; /* as they will be */
     ingest_buffer value;
     char key[IG_KEY_SIZE];
 } recorder;
@@ -34,10 +35,10 @@ static void clear(recorder *to, ig_kind kind)
                    nullptr);
 }
 
-static ingest_status apply(recorder *to, bool durable, ingest_error *err)
+static ig_changes *finished(recorder *to)
 {
     ingest_buffer_free(&to->value);
-    return ig_changes_apply(to->ledger->command, &to->changes, durable, err);
+    return &to->changes;
 }
 
 static void put_seen(recorder *to, const ig_file *file)
@@ -68,20 +69,21 @@ static void put_name(recorder *to, const ig_file *file)
     }
 }
 
+static ig_total *add_total(recorder *to, ig_total start)
+{
+    ig_total *total = ig_arena_alloc(&to->changes.arena, sizeof *total);
+    if (!ig_list_add(&to->totals, &to->changes.arena, total))
+        return nullptr;
+    *total = start;
+    return total;
+}
+
 static ig_total *total_of(recorder *to, const char *rule)
 {
-    ig_list *totals = &to->ledger->totals;
-    ig_arena *arena = to->ledger->command->arena;
-    for (size_t i = 0; i < totals->count; i++)
-        if (strcmp(((ig_total *)totals->items[i])->rule, rule) == 0)
-            return totals->items[i];
-    ig_total *total = ig_arena_alloc(arena, sizeof *total);
-    if (total)
-        total->rule = ig_arena_text(arena, rule);
-    if (total && total->rule && ig_list_add(totals, arena, total))
-        return total;
-    to->changes.made.failed = true;
-    return nullptr;
+    for (size_t i = 0; i < to->totals.count; i++)
+        if (strcmp(((ig_total *)to->totals.items[i])->rule, rule) == 0)
+            return to->totals.items[i];
+    return add_total(to, (ig_total){.rule = rule});
 }
 
 static void remove_load(recorder *to, const ig_file *load)
@@ -130,8 +132,8 @@ static void move_cursor(recorder *to, int64_t receipt, int64_t last_load)
     ig_buffer_format(out, "{\"receipt\":\"%" PRId64 "\"", receipt);
     ig_json_int(out, "last_load", last_load);
     ig_buffer_text(out, ",\"totals\":{");
-    for (size_t i = 0; i < ledger->totals.count; i++) {
-        const ig_total *total = ledger->totals.items[i];
+    for (size_t i = 0; i < to->totals.count; i++) {
+        const ig_total *total = to->totals.items[i];
         ig_json_comma(out);
         ig_json_string(out, total->rule, strlen(total->rule));
         ig_buffer_text(out, ":{");
@@ -144,11 +146,11 @@ static void move_cursor(recorder *to, int64_t receipt, int64_t last_load)
     put(to, IG_CURSOR, "");
 }
 
-static ingest_status apply_and_follow(recorder *to, bool durable, ingest_error *err)
+ingest_status ig_record_apply(ig_ledger *ledger, ig_changes *draft, bool durable, ingest_error *err)
 {
-    ig_ledger_forget_model(to->ledger);
-    IG_TRY(apply(to, durable, err));
-    return ig_ledger_read_cursor(to->ledger, err);
+    ig_ledger_forget_model(ledger);
+    IG_TRY(ig_changes_apply(ledger->command, draft, durable, err));
+    return ig_ledger_read_cursor(ledger, err);
 }
 
 static void audit_receipt(recorder *to, const ig_receipt *receipt)
@@ -162,13 +164,15 @@ static void audit_receipt(recorder *to, const ig_receipt *receipt)
     ig_changes_add(&to->changes, INGEST_PUT, ig_key(to->key, AUDITED, receipt->uuid), "");
 }
 
-ingest_status ig_record_receipt(ig_ledger *ledger, const ig_receipt *receipt, bool own,
-                                ingest_error *err)
+ingest_status ig_record_draft(ig_ledger *ledger, const ig_receipt *receipt, bool own,
+                              ig_changes *draft, ingest_error *err)
 {
     recorder to = {.ledger = ledger};
     const char *audited;
     IG_TRY(ig_store_get(ledger->command, ig_key(to.key, AUDITED, receipt->uuid),
                         ledger->command->arena, &audited, err));
+    for (size_t i = 0; i < ledger->totals.count; i++)
+        add_total(&to, *(const ig_total *)ledger->totals.items[i]);
     if (!audited)
         audit_receipt(&to, receipt);
     if (!receipt->parent)
@@ -194,7 +198,8 @@ ingest_status ig_record_receipt(ig_ledger *ledger, const ig_receipt *receipt, bo
     if (!receipt->keep && !ledger->command->looking)
         ig_leaving_put(ledger, receipt->uuid, &receipt->files, receipt->time, own, &to.changes);
     move_cursor(&to, receipt->id, receipt->last_load);
-    return apply_and_follow(&to, own, err);
+    *draft = *finished(&to);
+    return ig_changes_prepare(ledger->command, draft, err);
 }
 
 ingest_status ig_record_files(ig_ledger *ledger, const char *uuid, const ig_list *files,
@@ -222,7 +227,7 @@ ingest_status ig_record_files(ig_ledger *ledger, const char *uuid, const ig_list
     }
     if (!keep)
         ig_leaving_put(ledger, uuid, files, now, true, &to.changes);
-    return apply(&to, true, err);
+    return ig_changes_apply(ledger->command, finished(&to), true, err);
 }
 
 ingest_status ig_record_reset(ig_ledger *ledger, const char *reason, ingest_error *err)
@@ -232,10 +237,9 @@ ingest_status ig_record_reset(ig_ledger *ledger, const char *reason, ingest_erro
                                         IG_SIZE,  IG_SEEN,    IG_LEAVING};
     for (size_t i = 0; i < IG_COUNT(forgotten); i++)
         clear(&to, forgotten[i]);
-    ledger->totals.count = 0;
     move_cursor(&to, 0, ledger->last_load);
     if (reason)
         ig_event_problem(&to.changes.events, ledger->command->id,
                          ig_ledger_rule(ledger, nullptr)->spec.name, reason);
-    return apply_and_follow(&to, false, err);
+    return ig_record_apply(ledger, finished(&to), false, err);
 }

@@ -5,11 +5,15 @@
 #include "engine/ledger.h"
 
 /*
- * Apply the receipt that follows the ledger's cursor. `own` says that this command committed it,
- * and is about to move its files. INGEST_ERR_CONFLICT if another worker has moved the cursor.
+ * Work out, changing nothing, what records the receipt that follows the ledger's cursor. `own` says
+ * that this command commits it, and then moves its files. Free the draft whatever this returns.
  */
-ingest_status ig_record_receipt(ig_ledger *ledger, const ig_receipt *receipt, bool own,
-                                ingest_error *err);
+ingest_status ig_record_draft(ig_ledger *ledger, const ig_receipt *receipt, bool own,
+                              ig_changes *draft, ingest_error *err);
+
+/* INGEST_ERR_CONFLICT if another worker has moved the cursor. */
+ingest_status ig_record_apply(ig_ledger *ledger, ig_changes *draft, bool durable,
+                              ingest_error *err);
 
 /* Record, durably, outcomes that changed no table. `uuid` names their leaving list. */
 ingest_status ig_record_files(ig_ledger *ledger, const char *uuid, const ig_list *files,

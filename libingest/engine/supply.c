@@ -187,8 +187,8 @@ ingest_status ig_supply_finish(ig_lot *lot, ingest_error *err)
         ig_supply_return(lot, files->items[i]);
     }
     ig_supply_close(lot);
-    IG_TRY(ig_claims_start(lot, (ig_list){}, true, err));
-    return ig_claims_await(lot, nullptr, err);
+    IG_TRY(ig_claims_await(lot, nullptr, err));
+    return ig_claims_start(lot, (ig_list){}, true, err);
 }
 
 void ig_supply_close(ig_lot *lot)

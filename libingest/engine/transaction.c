@@ -231,17 +231,19 @@ static ingest_status stage_until_right(attempt *state, ingest_error *err)
      */
     for (int idle = 0; idle < MOST_IDLE_ROUNDS; idle++) {
         IG_TRY(decide(state, err));
+        bool needed = has_work(state) && !(state->transaction->purpose == IG_COMPACTION &&
+                                           state->open && !state->transaction->rows_kept);
+        bool right = lot->command->looking ? state->fold.complete : staged_rows_are_right(state);
         bool lost = false;
-        if (state->open)
+        if (needed && right)
+            IG_TRY(ig_commit(state->transaction, &state->fold, state->pass.last_load, &state->open,
+                             &lost, err));
+        else if (state->open)
             IG_TRY(ig_claims_await(lot, &lost, err));
         if (lost)
-            IG_TRY(decide(state, err));
-        if (!has_work(state) || (state->transaction->purpose == IG_COMPACTION && state->open &&
-                                 !state->transaction->rows_kept))
+            continue;
+        if (!needed || right)
             return INGEST_OK;
-        if (lot->command->looking ? state->fold.complete : staged_rows_are_right(state))
-            return ig_commit(state->transaction, &state->fold, state->pass.last_load, &state->open,
-                             err);
         drop_staged(state);
         idle = count_files(lot, ig_file_is_good) < good ? 0 : idle;
         good = count_files(lot, ig_file_is_good);
