@@ -61,6 +61,15 @@ def test_a_stranger_in_the_claim_folder_is_loaded_and_not_swept_into_the_archive
     assert ids(project) == list(range(201))
 
 
+def test_a_claimed_file_that_its_sender_still_changes_is_not_archived_as_loaded(project):
+    sent = drop_many(project, 700)
+    with paused(project, "move_folder"):
+        (claimed,) = project.inbox.glob(".ingest/*/699.csv")
+        claimed.write_bytes(csv(900, 901))
+    assert contents(project, "archive") == sent - Counter([csv(699)])
+    assert outcomes(project) == {"699.csv": "loaded"}
+
+
 def bulky(number: int, value: str = "1") -> bytes:
     """Two hundred of these are several times what is read before the load starts."""
     return f"id,v,filler\n{number},{value},{'x' * 30_000}\n".encode()

@@ -75,6 +75,8 @@ static ingest_status visit_folder(walk *w, ingest_error *err)
         return cannot_read(w, code, err);
     }
     ingest_status status = visit_items(w, folder, err);
+    if (status == INGEST_OK)
+        status = w->visit(w->context, &(ig_found){IG_FOUND_END, "", file, "", false}, err);
     closedir(folder);
     return status == INGEST_OK ? ig_buffer_status(&w->queue, err) : status;
 }

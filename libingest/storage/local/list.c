@@ -2,10 +2,13 @@
 #include "storage/local/local.h"
 
 #include "base/clock.h"
+#include "base/parallel.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
+
+enum { WORTH_A_THREAD = 512, MOST_PENDING = 2048 };
 
 int ig_local_inspect(int folder, const char *name, struct statx *info)
 {
@@ -96,16 +99,66 @@ ingest_status ig_local_stat(void *, const char *path, ingest_entry *entry, inges
     return INGEST_OK;
 }
 
+void ig_local_look_at_many(size_t count, void (*look)(void *context, size_t index), void *context)
+{
+    ig_parallel_for(count < WORTH_A_THREAD ? 1 : 2, count, look, context);
+}
+
+/* A name whose entry is yet to be filled in. */
+typedef struct pending {
+    size_t name, base; /* in the listing's `names` */
+    int code;
+    ingest_entry entry;
+} pending;
+
 typedef struct listing {
     const char *after;
     unsigned flags;
     ingest_entry_fn each;
     void *context;
+    int folder;
+    ingest_buffer pending; /* all in `folder` */
+    ingest_buffer names;
 } listing;
+
+static void fill_in(void *context, size_t index)
+{
+    const listing *list = context;
+    pending *next = (pending *)list->pending.data + index;
+    struct statx info;
+    next->code = ig_local_inspect(list->folder, list->names.data + next->base, &info);
+    next->entry.name = list->names.data + next->name;
+    if (next->code) {
+        next->entry.special = true;
+        next->entry.version[0] = IG_SPECIAL_MARK;
+    } else {
+        describe(&info, &next->entry);
+    }
+}
+
+static ingest_status report_pending(listing *list, ingest_error *err)
+{
+    IG_TRY(ig_buffer_status(&list->pending, err));
+    IG_TRY(ig_buffer_status(&list->names, err));
+    size_t count = list->pending.size / sizeof(pending);
+    ig_local_look_at_many(count, fill_in, list);
+    for (size_t i = 0; i < count; i++) {
+        const pending *next = (const pending *)list->pending.data + i;
+        if (next->code == ENOMEM)
+            return ig_no_memory(err);
+        if (next->code != ENOENT && next->code != ESTALE)
+            IG_TRY(list->each(list->context, &next->entry, err));
+    }
+    ig_buffer_truncate(&list->pending, 0);
+    ig_buffer_truncate(&list->names, 0);
+    return INGEST_OK;
+}
 
 static ingest_status report(void *context, ig_found *found, ingest_error *err)
 {
-    const listing *list = context;
+    listing *list = context;
+    if (found->kind == IG_FOUND_END)
+        return report_pending(list, err);
     if (found->kind == IG_FOUND_FOLDER) {
         found->enter = list->flags & INGEST_LIST_RECURSIVE;
         return INGEST_OK;
@@ -113,27 +166,29 @@ static ingest_status report(void *context, ig_found *found, ingest_error *err)
     if ((list->after && strcmp(found->name, list->after) <= 0) ||
         (*found->base == '.' && ig_starts_with(found->base, IG_TEMPORARY_PREFIX)))
         return INGEST_OK;
+    bool unreadable = found->kind == IG_FOUND_UNREADABLE;
+    if (list->flags & INGEST_LIST_NAMES_ONLY)
+        return list->each(list->context,
+                          &(ingest_entry){.name = found->name, .special = unreadable}, err);
 
-    ingest_entry entry = {.name = found->name, .special = found->kind == IG_FOUND_UNREADABLE};
-    if (!(list->flags & INGEST_LIST_NAMES_ONLY)) {
-        struct statx info;
-        int code = ig_local_inspect(found->folder, found->base, &info);
-        if (code == ENOENT || code == ESTALE)
-            return INGEST_OK;
-        if (code == ENOMEM)
-            return ig_no_memory(err);
-        if (code) {
-            entry.special = true;
-            entry.version[0] = IG_SPECIAL_MARK;
-        } else {
-            describe(&info, &entry);
-        }
-    }
-    return list->each(list->context, &entry, err);
+    if (unreadable)
+        IG_TRY(report_pending(list, err));
+    size_t size = strlen(found->name), start = list->names.size;
+    ig_buffer_add(&list->pending,
+                  &(pending){.name = start, .base = start + size - strlen(found->base)},
+                  sizeof(pending));
+    ig_buffer_add(&list->names, found->name, size + 1);
+    list->folder = found->folder;
+    bool full = list->pending.size >= MOST_PENDING * sizeof(pending);
+    return unreadable || full ? report_pending(list, err) : INGEST_OK;
 }
 
 ingest_status ig_local_list(void *, const char *folder, const char *after, unsigned flags,
                             ingest_entry_fn each, void *context, ingest_error *err)
 {
-    return ig_local_walk(folder, report, &(listing){after, flags, each, context}, err);
+    listing list = {.after = after, .flags = flags, .each = each, .context = context};
+    ingest_status status = ig_local_walk(folder, report, &list, err);
+    ingest_buffer_free(&list.pending);
+    ingest_buffer_free(&list.names);
+    return status;
 }

@@ -31,6 +31,9 @@ int ig_local_inspect(int folder, const char *name, struct statx *info);
 void ig_local_version(const struct statx *info, char out[INGEST_VERSION_SIZE]);
 bool ig_local_has_version(const struct statx *info, const char *version);
 
+/* For `count` looks at files. A folder of thousands is worth a second thread. */
+void ig_local_look_at_many(size_t count, void (*look)(void *context, size_t index), void *context);
+
 /* The same file with the same bytes, as far as one can tell once a rename has moved its ctime. */
 bool ig_local_same_content(const struct statx *before, const struct statx *after);
 
@@ -48,7 +51,12 @@ ingest_status ig_local_stat(void *self, const char *path, ingest_entry *entry, i
 
 /* folders.c */
 
-typedef enum ig_found_kind { IG_FOUND_FILE, IG_FOUND_FOLDER, IG_FOUND_UNREADABLE } ig_found_kind;
+typedef enum ig_found_kind {
+    IG_FOUND_FILE,
+    IG_FOUND_FOLDER,
+    IG_FOUND_UNREADABLE,
+    IG_FOUND_END /* of the folder, which has been open since its first name */
+} ig_found_kind;
 
 typedef struct ig_found {
     ig_found_kind kind;

@@ -30,21 +30,42 @@ static bool grant_the_same(const char *a, const char *b)
            !llistxattr(b, nullptr, 0);
 }
 
-static bool holds_just(DIR *folder, const ingest_move *moves, size_t count)
+typedef struct check {
+    DIR *folder;
+    const ingest_move *moves;
+    size_t count;
+    atomic_bool failed;
+} check;
+
+static bool has_entries(DIR *folder, size_t count)
 {
     size_t entries = 0;
     errno = 0;
     for (const struct dirent *entry; (entry = readdir(folder));)
         entries += strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
-    if (errno || entries != count)
-        return false;
-    for (const ingest_move *move = moves; move < moves + count; move++) {
-        struct statx info;
-        if (ig_local_inspect(dirfd(folder), ig_base_name(move->from), &info) ||
-            !ig_local_has_version(&info, move->version))
-            return false;
-    }
-    return true;
+    return !errno && entries == count;
+}
+
+static bool is_unchanged(DIR *folder, const ingest_move *move)
+{
+    struct statx info;
+    return !ig_local_inspect(dirfd(folder), ig_base_name(move->from), &info) &&
+           ig_local_has_version(&info, move->version);
+}
+
+static void check_one(void *context, size_t index)
+{
+    check *all = context;
+    if (!(index ? is_unchanged(all->folder, &all->moves[index - 1])
+                : has_entries(all->folder, all->count)))
+        atomic_store(&all->failed, true);
+}
+
+static bool holds_just(DIR *folder, const ingest_move *moves, size_t count)
+{
+    check all = {folder, moves, count, false};
+    ig_local_look_at_many(1 + count, check_one, &all);
+    return !all.failed;
 }
 
 bool ig_local_move_folder(void *, const ingest_move *moves, size_t count)

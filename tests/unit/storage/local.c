@@ -84,6 +84,25 @@ START_TEST(an_unreadable_subfolder_stops_only_itself)
     ck_assert_str_eq(listing, "closed! open/b");
 }
 
+static ingest_status check_size(void *seen, const ingest_entry *entry, ingest_error *)
+{
+    ++*(int *)seen;
+    return entry->size == strlen(entry->name) && !entry->special ? INGEST_OK : INGEST_ERR_CORRUPT;
+}
+
+START_TEST(each_of_thousands_of_files_is_listed_once_with_its_own_size)
+{
+    enum { FILES = 3000 };
+    for (int i = 0; i < FILES; i++) {
+        char path[32];
+        snprintf(path, sizeof path, i % 10 ? "in/%d" : "in/sub/%d", i);
+        put(path, path + strlen("in/"));
+    }
+    int seen = 0;
+    OK(slots->list(storage.self, "in", nullptr, INGEST_LIST_RECURSIVE, check_size, &seen, &err));
+    ck_assert_int_eq(seen, FILES);
+}
+
 static ingest_status remove_subfolder(void *context, const ingest_entry *entry, ingest_error *)
 {
     ++*(int *)context;
@@ -242,6 +261,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_suite_catches_a_storage_that_ignores_a_condition, 0, 3);
     tcase_add_test(tests, links_and_pipes_are_listed_as_special_and_never_opened);
     tcase_add_test(tests, an_unreadable_subfolder_stops_only_itself);
+    tcase_add_test(tests, each_of_thousands_of_files_is_listed_once_with_its_own_size);
     tcase_add_test(tests, a_subfolder_that_vanishes_during_a_listing_is_passed_over);
     tcase_add_loop_test(tests, a_file_cut_or_extended_while_it_is_read_is_reported_as_changed, 0,
                         2);
