@@ -93,10 +93,9 @@ static ingest_status find_tables(sqlite_store *store, bool create, ingest_error 
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
     int64_t format = 0;
     /* Some builds overwrite what is deleted, and all of that is in the receipts anyway. */
-    IG_TRY(ig_sqlite_query(db,
-                           "PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 4000; PRAGMA "
-                           "secure_delete = OFF; PRAGMA user_version",
-                           nullptr, ig_row_number, &format, err));
+    IG_TRY(ig_sqlite_query(
+        db, "PRAGMA wal_autocheckpoint = 4000; PRAGMA secure_delete = OFF; PRAGMA user_version",
+        nullptr, ig_row_number, &format, err));
     IG_TRY(ig_check_store_format(format, db->path, err));
     if (!format && create)
         IG_TRY(create_tables(db, err));
@@ -217,11 +216,7 @@ static ingest_status sqlite_apply(void *self, const ingest_change *changes, size
         status = ig_sqlite_run(&store->db, "PRAGMA user_version = 1", err);
     for (size_t i = 0; status == INGEST_OK && i < count; i++)
         status = make_change(store, &changes[i], err);
-    status = end_transaction(store, status, err);
-    /* The cache is sized for one large step, and a watcher should not keep it between runs. */
-    if (durable && store->db.handle)
-        sqlite3_db_release_memory(store->db.handle);
-    return status;
+    return end_transaction(store, status, err);
 }
 
 static ingest_status sqlite_lock(void *self, const char *name, ingest_error *err)
