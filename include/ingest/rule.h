@@ -27,6 +27,8 @@ typedef enum ingest_format {
     INGEST_FORMAT_JSON
 } ingest_format;
 
+typedef enum ingest_totals { INGEST_TOTALS_REJECT, INGEST_TOTALS_LOAD } ingest_totals;
+
 typedef enum ingest_date_order {
     INGEST_ORDER_BY_EVIDENCE,
     INGEST_ORDER_DMY,
@@ -124,6 +126,7 @@ typedef struct ingest_rule {
     size_t column_count;
     ingest_on_new_column on_new_column;
     ingest_on_mismatch on_mismatch;
+    ingest_totals totals;
 } ingest_rule;
 
 /** One entry of "audit" or "alerts". */

@@ -94,6 +94,8 @@ static const ig_option rule_options[] = {
      .help = "Lines to pass over at the start of a CSV file"},
     {RULE(skip_footer, NUMBER), .max = 1000000, .implied = "0",
      .help = "Rows to pass over at the end of a CSV file, such as totals"},
+    {RULE(totals, ENUM), .choices = "reject load", .implied = "reject",
+     .help = "What a CSV row that looks like a total or a footer does"},
     {RULE(decimal_mark, TEXT), .help = "The point or comma that numbers have before a fraction"},
     {RULE(null_values, TEXTS), .help = "Values that mean null"},
     {RULE(date_order, ENUM), .choices = "auto dmy mdy", .implied = "auto",

@@ -32,9 +32,10 @@ def test_files_saved_in_different_ways_give_the_same_rows(project):
         ("a.csv", CLEAN + "Total,,32\n", 5, "skip_footer", 1),
         ("a.csv", CLEAN.encode("cp1252"), 2, "encoding", "windows-1252"),
         ("a.csv", CLEAN.encode("utf-16"), 1, "encoding", "UTF-16"),
+        ("a.csv", CLEAN.replace(",", "^").replace("a^", "a,"), 1, "delimiter", "^"),
         ("a.dat", CLEAN, None, "format", "csv"),
     ],
-    ids=["title", "totals", "cp1252", "utf16", "extension"],
+    ids=["title", "totals", "cp1252", "utf16", "carets", "extension"],
 )
 def test_the_option_that_a_rejection_names_loads_the_file(
     project, name, content, line, option, value
@@ -48,6 +49,16 @@ def test_the_option_that_a_rejection_names_loads_the_file(
     project.drop(name, content)
     project.run()
     assert project.rows() == ROWS
+
+
+def test_subtotals_do_not_double_a_sum_unless_asked_for(project):
+    rows = [f"site {n // 50},part {n},2" for n in range(60_000)]
+    rows.insert(50_000, "site 999 Total,,100")
+    content = "\n".join(["site,part,qty", *rows, ""])
+    project.drop("a.csv", content)
+    assert project.run(status=1)["a.csv"]["reason"].startswith("a.csv:50002: this row looks like")
+    project.configure({"totals": "load"})
+    assert project.json("retry")["rows"] == 60_001
 
 
 def test_a_file_without_a_header_loses_no_row(project):

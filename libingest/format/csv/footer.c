@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "format/csv/shape.h"
+#include "format/csv/label.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -12,14 +12,7 @@
 enum { MARKS = 2, LABEL_SIZE = 60, LEAST_PARTIAL_ROWS = 8 };
 static const char decimal_marks[MARKS] = {'.', ','};
 
-typedef enum label_kind {
-    LABEL_NONE,
-    LABEL_TOTAL,      /* "Total:" */
-    LABEL_TOTAL_LIKE, /* "Total sales", but also "Total Wine" */
-    LABEL_NOTE        /* "Source: ...", "(20 rows)" */
-} label_kind;
-
-/* One column: the last row's cell, and those above it. Amounts are read with either mark. */
+/* One column: the row's cell, and those above it. Amounts are read with either mark. */
 typedef struct tally {
     ig_shape shape;
     double amount[MARKS];
@@ -33,7 +26,7 @@ typedef struct tally {
 struct ig_csv_footer {
     const ig_csv_file *file;
     size_t label; /* the column of the row's label, or else of its first value */
-    label_kind kind;
+    ig_label kind;
     char text[LABEL_SIZE + 1];
     size_t values;
     size_t numbers;
@@ -42,58 +35,6 @@ struct ig_csv_footer {
     bool recurs;     /* the same label is above */
     tally columns[];
 };
-
-static bool is_letter(char c)
-{
-    return (ig_lower(c) >= 'a' && ig_lower(c) <= 'z') || (unsigned char)c >= 0x80;
-}
-
-/* The size of the whole word or phrase from `words` that `value` starts with, or 0. */
-static size_t opening_word(ig_value value, const char *const *words)
-{
-    for (; value.size && *words; words++) {
-        if (ig_lower(*value.text) != **words)
-            continue;
-        size_t size = strlen(*words);
-        if (size <= value.size && ig_equal_fold(value.text, *words, size) &&
-            (size == value.size || !is_letter(value.text[size]) || !is_letter((*words)[size - 1])))
-            return size;
-    }
-    return 0;
-}
-
-static bool has_letters(ig_value value, size_t from)
-{
-    while (from < value.size && !is_letter(value.text[from]))
-        from++;
-    return from < value.size;
-}
-
-static label_kind label_of(ig_value value)
-{
-    static const char *const totals[] = {
-        "total",          "totals",    "grand total", "grand totals", "subtotal", "sub-total",
-        "sub total",      "sum",       "overall",     "summe",        "gesamt",   "gesamtsumme",
-        "gesamtergebnis", "insgesamt", "totale",      "totaal",       "totalt",   "totaux",
-        "somme",          "suma",      "summa",       "razem",        "Итого",    "合计",
-        "合計",           nullptr};
-    static const char *const notes[] = {
-        "# ",           "* ",        "** ",       "*** ",       "-- ",
-        "--- ",         "©",         "copyright", "source:",    "sources:",
-        "note:",        "notes:",    "end",       "eof",        "trailer",
-        "page 1",       "generated", "exported",  "printed on", "report generated",
-        "confidential", nullptr};
-    static const char *const counts[] = {"row", "rows", "record", "records", nullptr};
-    size_t size = opening_word(value, totals);
-    if (size)
-        return has_letters(value, size) ? LABEL_TOTAL_LIKE : LABEL_TOTAL;
-    if (ig_ends_with_fold(value.text, value.size, " total"))
-        return LABEL_TOTAL_LIKE;
-    while (size < value.size && !is_letter(value.text[size]))
-        size++;
-    bool counted = opening_word((ig_value){value.text + size, value.size - size}, counts);
-    return counted || opening_word(value, notes) ? LABEL_NOTE : LABEL_NONE;
-}
 
 /* Fill in what the row itself shows, and say whether that is suspicious. */
 static bool describe(ig_csv_footer *footer, const char *text, const ig_cell *row)
@@ -106,19 +47,19 @@ static bool describe(ig_csv_footer *footer, const char *text, const ig_cell *row
             footer->label = c;
         if (ig_shape_is_number(ig_shape_of(value))) {
             footer->numbers++;
-        } else if (footer->kind == LABEL_NONE) {
-            label_kind kind = label_of(value);
-            if (kind != LABEL_NONE && (kind != LABEL_NOTE || footer->values == 1)) {
+        } else if (footer->kind == IG_LABEL_NONE) {
+            ig_label kind = ig_label_of(value);
+            if (kind != IG_LABEL_NONE && (kind != IG_LABEL_NOTE || footer->values == 1)) {
                 footer->kind = kind;
                 footer->label = c;
             }
         }
     }
-    if (footer->kind == LABEL_NOTE)
+    if (footer->kind == IG_LABEL_NOTE)
         return footer->values <= 2;
     if (footer->numbers == footer->values)
         return footer->label > 0;
-    return footer->kind != LABEL_NONE || (footer->values == 1 && footer->file->headed > 1);
+    return footer->kind != IG_LABEL_NONE || (footer->values == 1 && footer->file->headed > 1);
 }
 
 ingest_status ig_csv_footer_suspect(const ig_csv_file *file, const char *text, const ig_cell *row,
@@ -149,11 +90,12 @@ void ig_csv_footer_free(ig_csv_footer *footer)
     free(footer);
 }
 
-void ig_csv_footer_add_row(ig_csv_footer *footer, const char *text, const ig_cell *row)
+bool ig_csv_footer_add_row(ig_csv_footer *footer, const char *text, const ig_cell *row)
 {
     ig_value label = ig_value_of(text, row[footer->label]);
-    label_kind kind = footer->kind == LABEL_NONE ? LABEL_NONE : label_of(label);
-    bool labelled = kind != LABEL_NONE && (kind == LABEL_NOTE) == (footer->kind == LABEL_NOTE);
+    ig_label kind = footer->kind == IG_LABEL_NONE ? IG_LABEL_NONE : ig_label_of(label);
+    bool labelled =
+        kind != IG_LABEL_NONE && (kind == IG_LABEL_NOTE) == (footer->kind == IG_LABEL_NOTE);
     footer->labelled += labelled;
     footer->rows += !labelled;
     footer->recurs |=
@@ -170,6 +112,7 @@ void ig_csv_footer_add_row(ig_csv_footer *footer, const char *text, const ig_cel
             column->largest[m] = fmax(column->largest[m], fabs(amount));
         }
     }
+    return !labelled;
 }
 
 /* A total of rounded amounts may be a cent or two out. */
@@ -197,29 +140,58 @@ static bool is_sum(const ig_csv_footer *footer, const tally *column, bool whole)
     return false;
 }
 
-static bool is_footer(const ig_csv_footer *footer, bool whole, bool set_apart)
+static size_t count_sums(const ig_csv_footer *footer, bool whole)
 {
     size_t sums = 0;
-    size_t gaps = 0; /* cells that this row alone leaves empty */
-    for (size_t c = 0; c < footer->file->headed; c++) {
-        const tally *column = &footer->columns[c];
-        sums += c >= footer->label && is_sum(footer, column, whole);
-        gaps += column->shape == IG_SHAPE_EMPTY && column->filled == footer->rows;
-    }
+    for (size_t c = footer->label; c < footer->file->headed; c++)
+        sums += is_sum(footer, &footer->columns[c], whole);
+    return sums;
+}
+
+/* Cells that this row alone leaves empty. */
+static size_t count_gaps(const ig_csv_footer *footer)
+{
+    size_t gaps = 0;
+    for (size_t c = 0; c < footer->file->headed; c++)
+        gaps +=
+            footer->columns[c].shape == IG_SHAPE_EMPTY && footer->columns[c].filled == footer->rows;
+    return gaps;
+}
+
+bool ig_csv_footer_has_total(const ig_csv_footer *footer)
+{
+    return footer->numbers &&
+           (footer->kind == IG_LABEL_TOTAL || footer->kind == IG_LABEL_TOTAL_LIKE);
+}
+
+/* Every row of a large file gets its chance to match a sum, so one sign is never enough. */
+bool ig_csv_footer_is_subtotal(const ig_csv_footer *footer, bool whole, const char *text,
+                               const ig_cell *above)
+{
+    size_t sums = whole && footer->rows > 1 ? count_sums(footer, true) : 0;
+    bool adds_up = sums && (footer->kind == IG_LABEL_TOTAL || sums == footer->numbers);
+    bool ends_group = ig_label_ends_group((ig_value){footer->text, strlen(footer->text)},
+                                          ig_value_of(text, above[footer->label]));
+    return footer->rows && adds_up + ends_group + (count_gaps(footer) > 0) > 1;
+}
+
+static bool is_footer(const ig_csv_footer *footer, bool whole, bool set_apart)
+{
+    size_t sums = count_sums(footer, whole), gaps = count_gaps(footer);
     const tally *label = &footer->columns[footer->label];
     bool misfit = label->shape == IG_SHAPE_TEXT && !label->texts &&
-                  (label->filled || (footer->kind == LABEL_TOTAL && gaps));
+                  (label->filled || (footer->kind == IG_LABEL_TOTAL && gaps));
     bool all_sums = sums && sums == footer->numbers;
     bool several = footer->rows > 1;
     switch (footer->kind) {
-    case LABEL_TOTAL:
+    case IG_LABEL_TOTAL:
         return misfit || (!footer->recurs && (all_sums || (several && sums))) ||
                (!footer->labelled && footer->values == footer->numbers + 1 &&
                 (set_apart || (several && gaps)));
-    case LABEL_TOTAL_LIKE:
+    case IG_LABEL_TOTAL_LIKE:
         return misfit || (!footer->recurs && sums && (several || gaps)) ||
                (!footer->labelled && gaps && set_apart);
-    case LABEL_NOTE:
+    case IG_LABEL_NOTE:
         return misfit || (!footer->labelled && footer->values == 1 && (gaps || set_apart));
     default:
         if (footer->numbers)
@@ -236,6 +208,7 @@ ingest_status ig_csv_footer_judge(const ig_csv_footer *footer, int64_t line, boo
         return INGEST_OK;
     return ig_fail_at(err, line,
                       "the last row (\"%s\") looks like a totals row or a footer, not data; to "
-                      "leave it out, set the rule's \"skip_footer\" to %" PRId64,
+                      "leave it out, set the rule's \"skip_footer\" to %" PRId64
+                      ", or to keep it, set \"totals\" to \"load\"",
                       footer->text, footer->file->rule->skip_footer + 1);
 }

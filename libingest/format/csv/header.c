@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "format/csv/bounds.h"
 #include "format/csv/opening.h"
+#include "format/csv/other_separator.h"
 #include "format/csv/separator.h"
 
 static ingest_status check_columns(const ig_csv_sample *sample, ingest_error *err)
@@ -73,6 +74,7 @@ static ingest_status read_sample(ig_csv_file *file, ig_csv_sample *sample, ig_bl
                               ? " outside those that \"skip_rows\" and \"skip_footer\" leave out"
                               : "; send it again with its content");
     IG_TRY(ig_csv_check_opening(sample, header, err));
+    IG_TRY(ig_csv_check_one_column(sample, err));
     keep_header(file, sample, block);
     return INGEST_OK;
 }

@@ -3,7 +3,9 @@ sources += files(
   'footer.c',
   'grammar.c',
   'header.c',
+  'label.c',
   'opening.c',
+  'other_separator.c',
   'parser.c',
   'repeat.c',
   'sample.c',
@@ -11,4 +13,5 @@ sources += files(
   'separator.c',
   'shape.c',
   'split.c',
+  'subtotal.c',
 )

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "format/csv/bounds.h"
+#include "format/decoder.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -81,7 +82,8 @@ static size_t header_under_wide_title(const ig_csv_sample *sample)
     if (!header || header >= sample->count || count_shape(sample, header, IG_SHAPE_NUMBER))
         return 0;
     if (padded && first->values == 1 &&
-        (marked || header > 1 || memchr(opening.text, ' ', opening.size)))
+        (marked || header > 1 || sample->records[header].values > 2 ||
+         memchr(opening.text, ' ', opening.size)))
         return header;
     for (size_t c = 0; c < sample->records[header].filled; c++)
         if ((marked || first->values == 1 || !ig_csv_sample_value(sample, 0, c).size) &&
@@ -152,6 +154,36 @@ static bool is_numbered_header(const ig_csv_sample *sample)
     return start == 0 || start == 1;
 }
 
+static bool same_text(const ig_csv_sample *sample, size_t record, size_t column)
+{
+    ig_value first = ig_csv_sample_value(sample, 0, column);
+    ig_value value = ig_csv_sample_value(sample, record, column);
+    return first.size == value.size && memcmp(first.text, value.text, value.size) == 0;
+}
+
+/* A column in which two rows have the first record's value, without being all of it again. */
+static size_t column_that_recurs(const ig_csv_sample *sample)
+{
+    size_t filled = sample->records[0].filled, rows[IG_SAMPLE_LONG], count = 0;
+    for (size_t r = 1; r < sample->count; r++) {
+        size_t c = 0;
+        while (c < filled &&
+               ig_value_equal(ig_csv_sample_value(sample, 0, c), ig_csv_sample_value(sample, r, c)))
+            c++;
+        rows[count] = r;
+        count +=
+            c < filled && !ig_starts_with(ig_csv_sample_value(sample, r, 0).text, IG_UTF8_MARK);
+    }
+    for (size_t c = 0; c < filled; c++) {
+        size_t again = 0;
+        for (size_t i = 0; i < count; i++)
+            again += same_text(sample, rows[i], c);
+        if (again > 1 && shape_at(sample, 0, c) == IG_SHAPE_TEXT)
+            return c;
+    }
+    return SIZE_MAX;
+}
+
 /* The column that shows the first record to be a row like the others, or SIZE_MAX. */
 static size_t column_of_data(const ig_csv_sample *sample)
 {
@@ -167,9 +199,10 @@ static size_t column_of_data(const ig_csv_sample *sample)
         if (shape == IG_SHAPE_YEAR ? alike && years == 1 : alike || sample->count == 1)
             found = c;
     }
-    for (size_t c = 0; c < filled && found != SIZE_MAX; c++)
+    for (size_t c = 0; c < filled; c++)
         if (names_column(sample, 0, c))
             return SIZE_MAX;
+    found = found == SIZE_MAX ? column_that_recurs(sample) : found;
     return found != SIZE_MAX && is_numbered_header(sample) ? SIZE_MAX : found;
 }
 

@@ -6,6 +6,7 @@
 #include "format/csv/repeat.h"
 #include "format/csv/scan.h"
 #include "format/csv/separator.h"
+#include "format/csv/subtotal.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -271,6 +272,13 @@ static ingest_status check_last_row(parser *p, ingest_error *err)
     return status;
 }
 
+static ingest_status check_totals(parser *p, bool ends_file, ingest_error *err)
+{
+    bool at_top = p->block->state & IG_CSV_FIRST && !p->gave_cells;
+    IG_TRY(ig_csv_check_subtotals(p->file, p->block, &p->slice, at_top, err));
+    return ends_file ? check_last_row(p, err) : INGEST_OK;
+}
+
 static int64_t line_of(const ig_cells *cells, size_t row)
 {
     const parser *p = cells->parser;
@@ -295,8 +303,8 @@ ingest_status ig_csv_parser_next(void *self, const ig_cells **cells, ingest_erro
     if (!p->slice.rows && (p->gave_cells || !block->last))
         return INGEST_OK;
     bool ends_file = block->last && p->at >= block->end;
-    if (ends_file && p->slice.rows)
-        IG_TRY(check_last_row(p, err));
+    if (p->slice.rows && p->file->rule->totals != INGEST_TOTALS_LOAD)
+        IG_TRY(check_totals(p, ends_file, err));
     p->gave_cells = true;
     p->cells = (ig_cells){
         .text = p->slice.text,

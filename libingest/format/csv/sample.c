@@ -66,3 +66,14 @@ size_t ig_csv_sample_usual_count(const ig_csv_sample *sample, size_t from, size_
     }
     return usual;
 }
+
+bool ig_csv_sample_is_whole(const ig_csv_sample *sample, size_t width)
+{
+    if (sample->outcome != IG_CSV_RECORD && sample->outcome != IG_CSV_NO_MORE)
+        return false;
+    for (size_t i = 1; i < sample->count; i++)
+        if (sample->records[i].count != width ||
+            !ig_csv_fits(&sample->records[0], &sample->records[i]))
+            return false;
+    return sample->count > 0;
+}

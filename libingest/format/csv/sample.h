@@ -31,6 +31,9 @@ ig_value ig_csv_sample_value(const ig_csv_sample *sample, size_t record, size_t 
 /* The number of fields that most records from `from` have, of those with at least `least`. */
 size_t ig_csv_sample_usual_count(const ig_csv_sample *sample, size_t from, size_t least);
 
+/* Whether the first record is the header of rows that all have `width` fields. */
+bool ig_csv_sample_is_whole(const ig_csv_sample *sample, size_t width);
+
 /* Whether a row fits under a header. Either may have separators at its end that the other lacks. */
 static inline bool ig_csv_fits(const ig_csv_record *header, const ig_csv_record *row)
 {

@@ -68,18 +68,6 @@ static bool is_doubtful(const ig_csv_sample *sample)
                                          (next.size && strchr(",;|", next.text[0])));
 }
 
-/* Whether the first record is the header of rows that all have `width` fields. */
-static bool is_whole(const ig_csv_sample *sample, size_t width)
-{
-    if (sample->outcome != IG_CSV_RECORD && sample->outcome != IG_CSV_NO_MORE)
-        return false;
-    for (size_t i = 1; i < sample->count; i++)
-        if (sample->records[i].count != width ||
-            !ig_csv_fits(&sample->records[0], &sample->records[i]))
-            return false;
-    return sample->count > 0;
-}
-
 static trial judge(const ig_csv_sample *sample)
 {
     const ig_csv_record *records = sample->records;
@@ -99,7 +87,7 @@ static trial judge(const ig_csv_sample *sample)
     bool mostly = t.rows > 1 ? t.rows * 3 >= (sample->count - first) * 2
                              : t.rows && width > 2 && first + 1 == sample->count && first < 4;
     t.columns = records[0].count;
-    if (is_whole(sample, width)) {
+    if (ig_csv_sample_is_whole(sample, width)) {
         t.fit = FIT_WHOLE;
         t.doubtful = is_doubtful(sample);
     } else if (mostly && fitting * 2 <= t.rows && records[0].filled < width) {
@@ -218,7 +206,7 @@ ingest_status ig_csv_find_separator(ig_csv_sample *sample, size_t *header, inges
     if (likely) {
         IG_TRY(ig_csv_sample_take(sample, likely, IG_SAMPLE_SHORT, err));
         size_t width = sample->count ? sample->records[sample->count - 1].count : 0;
-        if ((given || width > 1) && is_whole(sample, width))
+        if ((given || width > 1) && ig_csv_sample_is_whole(sample, width))
             return INGEST_OK;
     }
     trial best;

@@ -108,6 +108,13 @@ START_TEST(the_separator_is_the_one_that_makes_a_table)
         LOADS("name\nBo\nLee, Ann\nCy\n", "name/Bo/Lee, Ann/Cy"),
         LOADS("price\n1,5\n2\n3,25\n", "price/1,5/2/3,25"),
         REFUSED("name\nLee, Ann\nKim, Bo\n", 1, "\"delimiter\""),
+        REFUSED("id~name\n1~Ann\n2~Bo\n", 1, "\"delimiter\" to \"~\""),
+        REFUSED("id\001name\n1\001Ann\n", 1, "\"delimiter\" to \"\\u0001\""),
+        REFUSED("id name qty\n1 Ann 5\n2 Bo 7\n", 1, "\"delimiter\" to \" \""),
+        LOADS("host:port\na:80\n", "host:port/a:80", .rule.delimiter = ","),
+        LOADS("time\n10:30\n11:45\n", "time/10:30/11:45"),
+        LOADS("Order #\n#1\n2\n", "Order #/#1/2"),
+        LOADS("Full legal name\nAnn B Lee\nBo C Kim\n", "Full legal name/Ann B Lee/Bo C Kim"),
     };
     CHECK_ALL(examples);
 }
@@ -126,6 +133,7 @@ START_TEST(lines_above_the_header_are_refused_until_skip_rows_names_them)
         REFUSED("Sales,,\n,,\nid,qty,net\n1,2,3\n", 1, "\"skip_rows\" to 2"),
         REFUSED("Sales,\nid,qty\n1,2\n", 1, "\"skip_rows\" to 1"),
         REFUSED("Staff list;;\nname;team;site\nAnn;A;North\n", 1, "\"skip_rows\" to 1"),
+        REFUSED("Staff;;\nname;team;site\nAnn;A;North\n", 1, "\"skip_rows\" to 1"),
         REFUSED("As of:,2031-05-01,\nid,qty,net\n1,2,3\n", 1, "\"skip_rows\" to 1"),
         REFUSED("Sales\nid,qty\n1,2,\n3,4,\n", 1, "\"skip_rows\" to 1"),
         REFUSED("Sales\n\nid\n1\n2\n", 1, "\"skip_rows\" to 2"),
@@ -158,6 +166,9 @@ START_TEST(a_first_row_of_data_is_refused_and_a_header_of_numbers_is_not)
         REFUSED("2031-05-01,Ann\n2031-05-02,Bo\n", 1, "\"header\" to false"),
         REFUSED("Ann,a@example.org\nBo,b@example.org\n", 1, "\"header\" to false"),
         REFUSED("7,Ann\n", 1, "\"header\" to false"),
+        REFUSED("Ann,Open\nBo,Shut\nCy,Open\nDi,Open\n", 1, "\"Open\" is a value"),
+        LOADS("word,kind\nword,noun\nrun,verb\n", "word|kind/word|noun/run|verb"),
+        LOADS("who,job\nAnn,vet\nwho,job\nBo,cook\nwho,job\n", "who|job/Ann|vet/Bo|cook"),
         LOADS("1,Ann,\n2,Bo,\n", "|/1|Ann/2|Bo", .rule.no_header = true),
         LOADS("land,2030,2031\nPeru,1990,2001\n", "land|2030|2031/Peru|1990|2001"),
         LOADS("land,2031-01,2031-02\nPeru,1,2\n", "land|2031-01|2031-02/Peru|1|2"),
@@ -182,7 +193,9 @@ START_TEST(totals_and_footers_are_refused_until_skip_footer_names_them)
         REFUSED("item;net\nnut;1.200,50\nbolt;3,25\nSumme;1.203,75\n", 4, option),
         REFUSED("item,net\nnut,\"$1,200.50\"\nbolt,$3\nTotal sales,\"$1,203.50\"\n", 4, option),
         REFUSED("id,item,qty\n1,nut,2\n2,bolt,3\n,Total,9\n", 4, option),
-        REFUSED("item,qty\na,2\nb,3\nSubtotal,5\nc,1\nGrand Total,6\n", 6, option),
+        REFUSED("item,qty\na,2\nb,3\nSubtotal,5\nGrand Total,5\n", 5, option),
+        LOADS("item,qty\nnut,2\nbolt,3\nTotal,5\n", "item|qty/nut|2/bolt|3/Total|5",
+              .rule.totals = INGEST_TOTALS_LOAD),
         REFUSED("item,qty\na,2\nb,3\nc,4\n,9\n", 5, option),
         REFUSED("item,qty\nnut,2\nSource: stores,\n", 3, option),
         REFUSED("item,qty\nnut,2\nbolt,3\n,\nPrepared by stores,\n", 5, option),
@@ -196,9 +209,30 @@ START_TEST(totals_and_footers_are_refused_until_skip_footer_names_them)
 }
 END_TEST
 
-START_TEST(a_last_row_that_only_resembles_a_footer_loads)
+START_TEST(subtotals_between_the_rows_are_refused_unless_totals_are_to_load)
+{
+    static const char option[] = "\"totals\" to \"load\"";
+    static const example examples[] = {
+        REFUSED("item,qty\na,2\nb,3\nSubtotal,5\nc,1\nGrand Total,6\n", 4, option),
+        REFUSED("site,qty\nNorth,2\nNorth,3\nNorth Total,5\nSouth,1\n", 4, option),
+        REFUSED("site,item,qty\nNorth,nut,2\nTotal North,,2\nSouth,nut,1\n", 3, option),
+        REFUSED("site,item,unit,qty\nN,nut,kg,2\nN,bolt,kg,3\nN,Total,,5\nS,nut,kg,1\n", 4, option),
+        REFUSED("id,day,item,qty\n1,x,nut,2\n2,x,bolt,3\n,,Total,5\n3,y,nut,1\n", 4, option),
+        REFUSED("Art;Netto\na;1,25\nb;2,50\n\nZwischensumme;3,75\n\nc;1,00\n", 5, option),
+        REFUSED("item,qty\na,2\nb,3\nSubtotal,5\nTotal,5\nc,1\n", 4, option),
+        LOADS("item,qty\na,2\nb,3\nSubtotal,5\nc,1\n", "item|qty/a|2/b|3/Subtotal|5/c|1",
+              .rule.totals = INGEST_TOTALS_LOAD),
+    };
+    CHECK_ALL(examples);
+}
+END_TEST
+
+START_TEST(a_row_that_only_resembles_a_total_or_a_footer_loads)
 {
     static const example examples[] = {
+        LOADS("firm,qty\nAcme,2\nApex,3\nTotal,5\nZed,1\n", "firm|qty/Acme|2/Apex|3/Total|5/Zed|1"),
+        LOADS("firm,city,qty\nA,x,2\nB,y,3\nTotal Care,,4\nC,z,1\n",
+              "firm|city|qty/A|x|2/B|y|3/Total Care||4/C|z|1"),
         LOADS("firm,qty\nAcme,2\nApex,3\nTotal,4\n", "firm|qty/Acme|2/Apex|3/Total|4"),
         LOADS("id,firm,qty\n1,A,2\n2,B,3\n3,Total Care,9\n",
               "id|firm|qty/1|A|2/2|B|3/3|Total Care|9"),
@@ -268,7 +302,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, lines_above_the_header_are_refused_until_skip_rows_names_them);
     tcase_add_test(tests, a_first_row_of_data_is_refused_and_a_header_of_numbers_is_not);
     tcase_add_test(tests, totals_and_footers_are_refused_until_skip_footer_names_them);
-    tcase_add_test(tests, a_last_row_that_only_resembles_a_footer_loads);
+    tcase_add_test(tests, subtotals_between_the_rows_are_refused_unless_totals_are_to_load);
+    tcase_add_test(tests, a_row_that_only_resembles_a_total_or_a_footer_loads);
     tcase_add_test(tests, malformed_files_are_refused_with_the_line_and_the_cause);
     tcase_add_test(tests, text_is_utf8_or_what_the_rule_says);
 }
