@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 const uint64_t ig_powers_of_ten[20] = {1,
                                        10,
@@ -64,10 +65,38 @@ static uint64_t power_of_five(unsigned exponent)
     return (ig_powers_of_ten[low] >> low) * (ig_powers_of_ten[high] >> high);
 }
 
+/*
+ * A division of doubles is at most one step out, and what remains of the dividend says which way.
+ * That is small, so its low 64 bits are enough. False where the steps change in size.
+ */
+static bool correct_estimate(uint64_t digits, unsigned scale, uint64_t divisor, double *out,
+                             bool *kept)
+{
+    constexpr uint64_t HIDDEN_BIT = UINT64_C(1) << 52;
+    double estimate = (double)(int64_t)digits / ig_exact_powers_of_ten[scale];
+    uint64_t bits;
+    memcpy(&bits, &estimate, sizeof bits);
+    uint64_t fraction = bits % HIDDEN_BIT, shift = 1075 - (bits >> 52) - scale;
+    if (shift > 62 || fraction - 2 > HIDDEN_BIT - 4)
+        return false;
+    int64_t left = (int64_t)((digits << shift) - (HIDDEN_BIT + fraction) * divisor);
+    int64_t step = (2 * left > (int64_t)divisor) - (2 * left < -(int64_t)divisor);
+    bits += (uint64_t)step;
+    memcpy(out, &bits, sizeof bits);
+    *kept = 2 * llabs(left - step * (int64_t)divisor) <= INT64_C(1) << shift;
+    return true;
+}
+
 bool ig_divide_exactly(uint64_t digits, unsigned scale, double *out)
 {
-    /* 10^scale is 5^scale * 2^scale. Shift so that the quotient has 62 or 63 bits. */
+    /* 10^scale is 5^scale * 2^scale. */
     uint64_t divisor = power_of_five(scale);
+    bool is_kept;
+    if (digits <= INT64_MAX && scale <= 22 &&
+        correct_estimate(digits, scale, divisor, out, &is_kept))
+        return is_kept;
+
+    /* Shift so that the quotient has 62 or 63 bits. */
     int shift = 62 + __builtin_clzll(digits) - __builtin_clzll(divisor);
     if (shift < 0) {
         divisor <<= -shift;

@@ -1,4 +1,4 @@
-foreach name, helpers : {'convert': [], 'memory': 'load.c', 'model': 'load.c'}
+foreach name, helpers : {'convert': [], 'exact': [], 'memory': 'load.c', 'model': 'load.c'}
   program = executable(
     'test-schema-' + name,
     [name + '.c', helpers],
