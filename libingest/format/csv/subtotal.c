@@ -8,6 +8,9 @@
 /* The label is one of the row's first two values. */
 static inline bool may_total(const char *text, const ig_cell *row, size_t width)
 {
+    /* Digits and signs lack these bits, which letters have. */
+    if (row->size_and_kind && !((text[row[0].offset] | text[row[1].offset]) & 0xC0))
+        return false;
     size_t c = 0;
     while (c + 2 < width && !row[c].size_and_kind)
         c++;
@@ -49,10 +52,13 @@ static ingest_status judge_row(const ig_csv_file *file, const ig_csv_slice *slic
 ingest_status ig_csv_check_subtotals(const ig_csv_file *file, const ig_block *block,
                                      const ig_csv_slice *slice, bool at_top, ingest_error *err)
 {
-    for (size_t r = 1; r < slice->rows && file->headed > 1; r++) {
+    const char *text = slice->text;
+    const size_t rows = file->headed > 1 ? slice->rows : 0, width = file->width;
+    for (size_t r = 1; r < rows; r++) {
+        if (!may_total(text, slice->cells + r * width, file->headed))
+            continue;
         bool is_subtotal = false;
-        if (may_total(slice->text, slice->cells + r * file->width, file->headed))
-            IG_TRY(judge_row(file, slice, r, at_top, &is_subtotal, err));
+        IG_TRY(judge_row(file, slice, r, at_top, &is_subtotal, err));
         if (is_subtotal)
             return ig_fail_at(err, ig_csv_line_at(block, slice->starts[r]),
                               "this row looks like a subtotal of the rows above it, not data; "
