@@ -127,15 +127,23 @@ static size_t put_sample(ig_pq_compressor *compressor, char *to, const char *dat
     return written;
 }
 
-void ig_pq_compress(ig_pq_compressor *compressor, const char *data, size_t size, bool has_numbers,
-                    ingest_buffer *out)
+static size_t room_for(size_t size)
 {
-    ig_pq_add_varint(out, size);
+    return size + size / 6 + IG_PQ_SLACK;
+}
+
+void ig_pq_compress(ig_pq_compressor *compressor, const ingest_buffer *levels, const char *data,
+                    size_t size, bool has_numbers, ingest_buffer *out)
+{
+    ig_pq_add_varint(out, levels->size + size);
+    if (ig_buffer_reserve(out, room_for(levels->size)))
+        out->size += put_block((ig_pq_compressor){.method = ALL_MATCHES}, out->data + out->size,
+                               levels->data, levels->size, 0);
     for (size_t step, left = size; left; data += step, left -= step) {
         step = ig_pq_least(left, IG_PQ_BLOCK);
         /* A page's last block may be too short to judge by. */
         bool is_sample = !compressor->blocks_left && (left == size || step == IG_PQ_BLOCK);
-        if (!ig_buffer_reserve(out, (1 + is_sample) * (step + step / 6 + IG_PQ_SLACK)))
+        if (!ig_buffer_reserve(out, (1 + is_sample) * room_for(step)))
             return;
         char *to = out->data + out->size;
         if (size < SMALLEST_SAMPLE) {

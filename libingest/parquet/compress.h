@@ -14,8 +14,11 @@ typedef struct ig_pq_compressor {
     uint8_t blocks_left; /* until the next sample */
 } ig_pq_compressor;
 
-/* Append `data` as Snappy. With `has_numbers` it ends with 8-byte numbers. */
-void ig_pq_compress(ig_pq_compressor *compressor, const char *data, size_t size, bool has_numbers,
-                    ingest_buffer *out);
+/*
+ * Append a page as Snappy: `levels`, which fit a block, and then `data`. With `has_numbers` that
+ * ends with 8-byte numbers.
+ */
+void ig_pq_compress(ig_pq_compressor *compressor, const ingest_buffer *levels, const char *data,
+                    size_t size, bool has_numbers, ingest_buffer *out);
 
 #endif

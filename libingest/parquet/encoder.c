@@ -143,11 +143,10 @@ static void put_page(ig_pq_encoder *encoder)
         put_indices(encoder, &layout->body);
         encoder->indexed_values += count;
     } else {
-        ig_buffer_add(&layout->body, encoder->values.data, encoder->values.size);
         layout->pages.failed |=
             !ig_pq_bounds_scan(&encoder->chunk.bounds, encoder->type, encoder->values.data, count);
     }
-    ig_pq_add_data_page(layout, &encoder->chunk,
+    ig_pq_add_data_page(layout, &encoder->chunk, encoder->indexed ? nullptr : &encoder->values,
                         encoder->indexed ? IG_PQ_RLE_DICTIONARY : IG_PQ_PLAIN, encoder->rows,
                         !encoder->indexed && encoder->dictionary.width == 8);
     encoder->chunk.nulls += (int64_t)encoder->nulls;

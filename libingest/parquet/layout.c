@@ -25,30 +25,32 @@ static void set_page(ig_pq_layout *layout, size_t body, held_page page)
 }
 
 /* Gives where the body starts, or 0 when memory runs out. */
-static size_t hold(ig_pq_layout *layout, const ingest_buffer *plain, int encoding, size_t count,
-                   ig_pq_compressor *compressor, bool has_numbers)
+static size_t hold(ig_pq_layout *layout, const ingest_buffer *levels, const ingest_buffer *plain,
+                   int encoding, size_t count, ig_pq_compressor *compressor, bool has_numbers)
 {
     ingest_buffer *pages = &layout->pages;
-    pages->failed |= plain->failed;
+    pages->failed |= levels->failed || plain->failed;
     ig_buffer_add(pages, &(held_page){}, sizeof(held_page));
     size_t body = pages->size;
-    ig_pq_compress(compressor, plain->data, plain->size, has_numbers, pages);
+    ig_pq_compress(compressor, levels, plain->data, plain->size, has_numbers, pages);
     if (pages->failed)
         return 0;
     size_t size = pages->size - body;
     set_page(layout, body,
              (held_page){.size = (uint32_t)size,
-                         .plain_size = (uint32_t)plain->size,
+                         .plain_size = (uint32_t)(levels->size + plain->size),
                          .count = (uint32_t)count,
                          .checksum = ig_pq_checksum(pages->data + body, size),
                          .encoding = encoding});
     return body;
 }
 
-void ig_pq_add_data_page(ig_pq_layout *layout, ig_pq_chunk *chunk, int encoding, size_t count,
-                         bool has_numbers)
+void ig_pq_add_data_page(ig_pq_layout *layout, ig_pq_chunk *chunk, const ingest_buffer *values,
+                         int encoding, size_t count, bool has_numbers)
 {
-    size_t body = hold(layout, &layout->body, encoding, count, &chunk->compressor, has_numbers);
+    size_t body =
+        hold(layout, values ? &layout->body : &(ingest_buffer){}, values ? values : &layout->body,
+             encoding, count, &chunk->compressor, has_numbers);
     ig_buffer_truncate(&layout->body, 0);
     if (!body)
         return;
@@ -66,8 +68,8 @@ void ig_pq_add_data_page(ig_pq_layout *layout, ig_pq_chunk *chunk, int encoding,
 void ig_pq_add_dictionary_page(ig_pq_layout *layout, ig_pq_chunk *chunk,
                                const ingest_buffer *entries, size_t count)
 {
-    chunk->dictionary = hold(layout, entries, IG_PQ_PLAIN, count, &(ig_pq_compressor){},
-                             entries->size == 8 * count);
+    chunk->dictionary = hold(layout, &(ingest_buffer){}, entries, IG_PQ_PLAIN, count,
+                             &(ig_pq_compressor){}, entries->size == 8 * count);
 }
 
 static int64_t position(const ig_pq_layout *layout)

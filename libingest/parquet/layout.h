@@ -28,9 +28,12 @@ typedef struct ig_pq_chunk {
     ig_pq_compressor compressor;
 } ig_pq_chunk;
 
-/* The first takes and empties `body`. Running out of memory in either shows in `pages`. */
-void ig_pq_add_data_page(ig_pq_layout *layout, ig_pq_chunk *chunk, int encoding, size_t count,
-                         bool has_numbers);
+/*
+ * The first takes and empties `body`. Given `values`, those follow it, and it has only levels.
+ * Running out of memory in either shows in `pages`.
+ */
+void ig_pq_add_data_page(ig_pq_layout *layout, ig_pq_chunk *chunk, const ingest_buffer *values,
+                         int encoding, size_t count, bool has_numbers);
 void ig_pq_add_dictionary_page(ig_pq_layout *layout, ig_pq_chunk *chunk,
                                const ingest_buffer *entries, size_t count);
 

@@ -172,7 +172,7 @@ static ingest_status end_page(shredder *to, bool keys, ingest_error *err)
         put_levels(body, &to->repetitions, 1);
     put_levels(body, &to->definitions, to->depth + (repeats ? 2 - keys : 0));
     ig_buffer_add(body, to->values.data, to->values.size);
-    ig_pq_add_data_page(&to->layout, &to->chunk, IG_PQ_PLAIN,
+    ig_pq_add_data_page(&to->layout, &to->chunk, nullptr, IG_PQ_PLAIN,
                         to->definitions.size / sizeof(uint32_t), false);
     ig_buffer_truncate(&to->repetitions, 0);
     ig_buffer_truncate(&to->definitions, 0);

@@ -36,7 +36,9 @@ static size_t round_trip(ig_pq_compressor *compressor, const char *data, size_t 
 {
     char *exact = malloc(size + !size), *back = malloc(size + 1);
     ingest_buffer packed = {};
-    ig_pq_compress(compressor, memcpy(exact, data, size), size, has_numbers, &packed);
+    ingest_buffer levels = {.data = memcpy(exact, data, size), .size = size % 3 ? 0 : size % 100};
+    ig_pq_compress(compressor, &levels, exact + levels.size, size - levels.size, has_numbers,
+                   &packed);
     size_t got = size, packed_size = packed.size;
     ck_assert_int_eq(snappy_uncompress(packed.data, packed.size, back, &got), SNAPPY_OK);
     ck_assert(got == size && memcmp(back, data, size) == 0);
