@@ -70,6 +70,11 @@ static void warn_of_values(const ig_arrival *a, size_t index, ig_evidence before
                       "makes it text, kept as typed; a number column has no currency or percent "
                       "signs, and takes (1.5) and 1.5- only if its type is declared",
                       news);
+    else if (a->survey->delimiter && ig_numeral_is_foreign(text->value))
+        warn_of_value(a, index, text,
+                      "makes it text, kept as typed; a number has the digits 0 to 9, and no "
+                      "full-width or other ones",
+                      news);
     else if (a->survey->delimiter && is_placeholder(text->value))
         warn_of_value(a, index, text,
                       "makes it text, kept as typed; if it stands for no value, add it to the "

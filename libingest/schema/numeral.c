@@ -190,3 +190,18 @@ bool ig_numeral_is_dressed(const char *text)
     return dressed && is_dressing(text, start) && is_dressing(stop, end) &&
            ig_numeral_read(start, (size_t)(stop - start), 0, ',', &numeral);
 }
+
+bool ig_numeral_is_foreign(const char *text)
+{
+    bool foreign = false;
+    utf8proc_int32_t point;
+    for (utf8proc_ssize_t size; *text; text += size) {
+        size = utf8proc_iterate((const utf8proc_uint8_t *)text, -1, &point);
+        utf8proc_category_t kind = size > 0 ? utf8proc_category(point) : UTF8PROC_CATEGORY_CN;
+        if (kind != UTF8PROC_CATEGORY_ND && kind != UTF8PROC_CATEGORY_PO &&
+            kind != UTF8PROC_CATEGORY_PD)
+            return false;
+        foreign |= kind == UTF8PROC_CATEGORY_ND && size > 1;
+    }
+    return foreign;
+}

@@ -28,6 +28,9 @@ bool ig_numeral_read(const char *text, size_t size, char mark, char delimiter, i
 /* Whether it is a number with a currency sign, a percent sign or an accountant's minus. */
 bool ig_numeral_is_dressed(const char *text);
 
+/* Whether it is a number in full-width digits, or in those of another script. */
+bool ig_numeral_is_foreign(const char *text);
+
 /* The value times 10^scale, if that is whole and has at most `precision` digits. */
 bool ig_numeral_scaled(const ig_numeral *numeral, int precision, int scale, ig_int128 *out);
 bool ig_numeral_long(const ig_numeral *numeral, int64_t *out);

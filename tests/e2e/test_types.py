@@ -141,6 +141,14 @@ def test_a_spreadsheet_placeholder_among_numbers_is_told_with_a_fix_that_works(p
     assert project.rows() == [{"a": 1, "b": 2.5, "c": "#1"}, {"a": None, "b": None, "c": "#2"}]
 
 
+def test_digits_of_another_script_are_kept_as_typed_and_told(project):
+    wide = "\uff11\uff10\uff0e\uff15"
+    project.drop("a.csv", f"a,b\n2.5,{wide}x\n{wide},y\n")
+    (warning,) = project.json("run")["warnings"]
+    assert f'a.csv:3: column "a": "{wide}"' in warning and "0 to 9" in warning
+    assert [row["a"] for row in project.rows()] == ["2.5", wide]
+
+
 def test_a_semicolon_file_has_decimal_commas(project):
     check_cases(project, [(["12,5", "1,234", "-1.234,5"], [12.5, 1.234, -1234.5])], ";")
 
