@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "engine/deliver.h"
-#include "engine/journal.h"
+#include "engine/event.h"
 #include "engine/ledger.h"
 #include "store/overlay.h"
 
@@ -62,7 +62,7 @@ static void audit_and_deliver(ig_command *command)
 {
     if (command->has_news || !command->watching) {
         ig_changes changes = {};
-        ingest_buffer *event = ig_event_start(&changes.events, "run", command->id, ig_now());
+        ingest_buffer *event = ig_event_start(&changes.events, IG_EVENT_RUN, command->id, ig_now());
         ig_json_text(event, "command", command->name);
         ig_json_int(event, "rows", command->result->view.rows);
         ig_json_int(event, "files", (int64_t)command->result->files.count);

@@ -4,7 +4,7 @@
 #include "engine/catch_up.h"
 #include "engine/changed.h"
 #include "engine/claim.h"
-#include "engine/journal.h"
+#include "engine/event.h"
 #include "engine/leaving.h"
 #include "engine/record.h"
 
@@ -13,7 +13,7 @@ static void audit_drift(const ig_ledger *ledger, const ig_fold *fold, ig_receipt
     bool initial = !ledger->stored_model && !ledger->head.schema;
     for (size_t i = 0; i < fold->news.drift.count; i++) {
         ingest_buffer *event =
-            ig_event_start(&receipt->events, "drift", receipt->run, receipt->time);
+            ig_event_start(&receipt->events, IG_EVENT_DRIFT, receipt->run, receipt->time);
         ig_drift_members(fold->news.drift.items[i], event);
         if (initial)
             ig_json_bool(event, "initial", true);
@@ -21,7 +21,7 @@ static void audit_drift(const ig_ledger *ledger, const ig_fold *fold, ig_receipt
     }
 }
 
-static void audit_loads(ig_receipt *receipt, const char *kind, const ig_list *files)
+static void audit_loads(ig_receipt *receipt, ig_event_kind kind, const ig_list *files)
 {
     for (size_t i = 0; i < files->count; i++) {
         const ig_file *file = files->items[i];
@@ -42,15 +42,16 @@ static void audit_loads(ig_receipt *receipt, const char *kind, const ig_list *fi
 static void audit_purpose(const ig_transaction *transaction, ig_receipt *receipt)
 {
     if (transaction->purpose == IG_ARRIVALS) {
-        audit_loads(receipt, "replaced", &receipt->removed);
+        audit_loads(receipt, IG_EVENT_REPLACED, &receipt->removed);
     } else if (transaction->purpose == IG_REPAIR) {
         bool undo = !receipt->replayed.count;
-        audit_loads(receipt, undo ? "undo" : "replay",
+        audit_loads(receipt, undo ? IG_EVENT_UNDO : IG_EVENT_REPLAY,
                     undo ? &receipt->removed : &receipt->replayed);
     } else {
-        ingest_buffer *event = ig_event_start(
-            &receipt->events, transaction->purpose == IG_REBUILD ? "rebuild" : "compact",
-            receipt->run, receipt->time);
+        ingest_buffer *event =
+            ig_event_start(&receipt->events,
+                           transaction->purpose == IG_REBUILD ? IG_EVENT_REBUILD : IG_EVENT_COMPACT,
+                           receipt->run, receipt->time);
         ig_json_text(event, "rule", ig_ledger_rule(transaction->lot->ledger, nullptr)->spec.name);
         ig_json_int(event, "rows", transaction->rows_loaded + transaction->rows_kept);
         ig_event_end(event);

@@ -1,10 +1,7 @@
 #include "engine/deliver.h"
 
 #include "base/buffer.h"
-#include "base/text.h"
 #include "engine/journal.h"
-
-#include <stdlib.h>
 
 #define DELIVERED "audit/delivered/"
 #define FAILING "audit/failing/"
@@ -77,17 +74,18 @@ ingest_status ig_deliver_enrol(ig_command *command, ingest_error *err)
 typedef struct delivery {
     const ig_log *log;
     ig_bookmark reached;
-    ingest_buffer records;
+    ingest_buffer lines, records;
 } delivery;
 
 static ingest_status deliver_page(void *context, const char *key, const char *events, size_t size,
                                   ingest_error *err)
 {
     delivery *to = context;
-    int64_t page = strtoll(ig_base_name(key), nullptr, 10);
+    int64_t page = ig_journal_lines(key, events, size, &to->lines);
+    IG_TRY(ig_buffer_status(&to->lines, err));
     ingest_record event = {.number = page - 1};
     ig_buffer_clear(&to->records);
-    while (ig_event_next(events, size, &event))
+    while (ig_event_next(to->lines.data, to->lines.size, &event))
         if (event.number > to->reached.number)
             ig_buffer_add(&to->records, &event, sizeof event);
     IG_TRY(ig_buffer_status(&to->records, err));
@@ -110,6 +108,7 @@ static ingest_status deliver_to(ig_command *command, const ig_log *log, ingest_e
     ingest_status status =
         ig_store_scan(command, IG_JOURNAL_EVENTS,
                       ig_number_key(from, IG_JOURNAL_EVENTS, start.page), deliver_page, &to, err);
+    ingest_buffer_free(&to.lines);
     ingest_buffer_free(&to.records);
     if (to.reached.number == start.number)
         return status;

@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "engine/journal.h"
+#include "engine/event.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -145,7 +145,7 @@ static void add_members(const ig_file *file, ingest_buffer *event)
 void ig_file_event(const ig_file *file, bool keep, const char *run, int64_t time,
                    ingest_buffer *events)
 {
-    ig_event_start(events, "file", run, time);
+    ig_event_start(events, IG_EVENT_FILE, run, time);
     ig_file_members(&file->report, events);
     if (!ig_file_is_good(file) && file->report.outcome != INGEST_SKIPPED) {
         ig_file_fix(events, file->report.name, file->report.outcome, keep);

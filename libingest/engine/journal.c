@@ -1,7 +1,6 @@
 #include "engine/journal.h"
 
-#include "base/clock.h"
-#include "base/json.h"
+#include "base/buffer.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -11,109 +10,6 @@
 #define END_KEY "audit/end"
 
 enum { PAGE_SIZE = 64 * 1024 };
-
-ingest_buffer *ig_event_start(ingest_buffer *events, const char *kind, const char *run,
-                              int64_t time)
-{
-    ig_buffer_char(events, '{');
-    ig_json_text(events, "event", kind);
-    ig_json_text(events, "run", run);
-    ig_json_time(events, "time", time - time % IG_MILLISECOND);
-    return events;
-}
-
-void ig_event_end(ingest_buffer *events)
-{
-    ig_buffer_add(events, "}\n", 2);
-}
-
-void ig_event_problem(ingest_buffer *events, const char *run, const char *rule, const char *reason)
-{
-    ig_event_start(events, "problem", run, ig_now());
-    ig_json_text(events, "rule", rule);
-    ig_json_text(events, "reason", reason);
-    ig_event_end(events);
-}
-
-/* Where the string that starts at `text` ends. */
-static const char *string_end(const char *text, const char *end)
-{
-    for (const char *quote = text; (quote = memchr(quote, '"', (size_t)(end - quote))); quote++) {
-        const char *plain = quote;
-        while (plain > text && plain[-1] == '\\')
-            plain--;
-        if ((quote - plain) % 2 == 0)
-            return quote;
-    }
-    return end;
-}
-
-typedef struct member {
-    const char *key;
-    size_t key_size;
-    const char *text; /* NULL unless its value is a string */
-    size_t size;
-} member;
-
-/* Our own writer made the line: no spaces, and plain members before nested ones. */
-static bool next_member(const char **at, const char *end, member *out)
-{
-    if (*at >= end || **at != '"')
-        return false;
-    const char *value = string_end(*at + 1, end) + 2;
-    if (value >= end || *value == '[')
-        return false;
-    *out = (member){*at + 1, (size_t)(value - *at) - 3, *value == '"' ? value + 1 : nullptr, 0};
-    const char *stop =
-        out->text ? string_end(out->text, end) : memchr(value, ',', (size_t)(end - value));
-    out->size = out->text ? (size_t)(stop - out->text) : 0;
-    *at = stop && stop < end ? stop + 1 + (out->text != nullptr) : end;
-    return true;
-}
-
-IG_INLINE bool has_key(const member *found, const char *key)
-{
-    return found->key_size == strlen(key) && memcmp(found->key, key, strlen(key)) == 0;
-}
-
-const char *ig_event_member(const ingest_record *event, const char *key, size_t *size)
-{
-    member found;
-    for (const char *at = event->json + 1; next_member(&at, event->json + event->size, &found);) {
-        if (has_key(&found, key)) {
-            *size = found.size;
-            return found.text;
-        }
-    }
-    return nullptr;
-}
-
-const char *ig_event_file(const ingest_record *event, size_t *size)
-{
-    const char *name = ig_event_member(event, "name", size);
-    return name ? name : ig_event_member(event, "file", size);
-}
-
-int64_t ig_event_time(const ingest_record *event)
-{
-    char text[INGEST_TEXT_SIZE] = "";
-    size_t size;
-    const char *found = ig_event_member(event, "time", &size);
-    if (found && size < sizeof text)
-        memcpy(text, found, size);
-    int64_t time;
-    return ig_parse_time(text, &time) ? time : 0;
-}
-
-bool ig_event_next(const char *lines, size_t size, ingest_record *event)
-{
-    size_t at = event->json ? (size_t)(event->json - lines) + event->size + 1 : 0;
-    const char *end = at < size ? memchr(lines + at, '\n', size - at) : nullptr;
-    if (!end)
-        return false;
-    *event = (ingest_record){event->number + 1, lines + at, (size_t)(end - lines) - at};
-    return true;
-}
 
 void ig_journal_tag(ingest_buffer *out, const char *key, const char *value, size_t size)
 {
@@ -150,8 +46,8 @@ typedef struct page {
     ig_bookmark end;
     int64_t newest;
     ingest_buffer events, tags, names, scratch;
-    ingest_record start;  /* the kind, run and time of the last event, which begin its line */
-    member rule, outcome; /* the last that were tagged */
+    ingest_record start;     /* the kind, run and time of the last event, which begin its line */
+    ig_member rule, outcome; /* the last that were tagged */
 } page;
 
 static ingest_status read_page(ig_command *command, page *open, ig_arena *arena, ingest_error *err)
@@ -186,7 +82,7 @@ static void put_page(page *open, ig_changes *changes)
 }
 
 /* `last` is the member of this key that was tagged before, if that is known. */
-static void add_tag(page *open, const char *key, const member *found, member *last)
+static void add_tag(page *open, const char *key, const ig_member *found, ig_member *last)
 {
     if (!found->text ||
         (last->text && last->size == found->size && !memcmp(last->text, found->text, found->size)))
@@ -200,18 +96,54 @@ static void add_tag(page *open, const char *key, const member *found, member *la
     ig_buffer_truncate(tag, 0);
 }
 
-/* Events come in long runs with one kind, run and time. Gives the member after those. */
-static const char *index_start(page *open, const ingest_record *event)
+static void add_number(ingest_buffer *lines, int64_t number)
 {
-    if (open->start.size && open->start.size <= event->size &&
+    ig_buffer_text(lines, "{\"v\":1,\"seq\":");
+    ig_buffer_int(lines, number);
+    ig_buffer_char(lines, ',');
+}
+
+/* A whole line's kind, run and time. */
+static ingest_record start_of(const ingest_record *line)
+{
+    const char *at = line->json + 1, *end = line->json + line->size, *start = at;
+    for (ig_member found; ig_event_step(&at, end, &found) && !ig_member_is(&found, "time");)
+        start = ig_member_is(&found, "seq") ? at : start;
+    return (ingest_record){.json = start, .size = (size_t)(at - start)};
+}
+
+int64_t ig_journal_lines(const char *key, const char *stored, size_t size, ingest_buffer *lines)
+{
+    int64_t first = strtoll(ig_base_name(key), nullptr, 10);
+    ingest_record line = {.number = first - 1}, start = {};
+    ig_buffer_clear(lines);
+    while (ig_event_next(stored, size, &line)) {
+        if (*line.json == '{') {
+            start = start_of(&line);
+        } else {
+            add_number(lines, line.number);
+            ig_buffer_add(lines, start.json, start.size);
+        }
+        ig_buffer_add(lines, line.json, line.size + 1);
+    }
+    return first;
+}
+
+/* Events come in long runs with one kind, run and time. Gives the member after those. */
+static const char *add_start(page *open, const ingest_record *event)
+{
+    open->end.number++;
+    if (open->start.size && open->start.size < event->size &&
         memcmp(event->json, open->start.json, open->start.size) == 0)
         return event->json + open->start.size;
     int64_t time = ig_event_time(event);
     open->newest = time > open->newest ? time : open->newest;
     const char *at = event->json + 1, *end = event->json + event->size;
-    for (member found; next_member(&at, end, &found) && !has_key(&found, "time");)
-        add_tag(open, has_key(&found, "event") ? "event" : "run", &found, &(member){});
+    for (ig_member found; ig_event_step(&at, end, &found) && !ig_member_is(&found, "time");)
+        add_tag(open, ig_member_is(&found, "event") ? "event" : "run", &found, &(ig_member){});
     open->start = (ingest_record){.json = event->json, .size = (size_t)(at - event->json)};
+    add_number(&open->events, open->end.number);
+    ig_buffer_add(&open->events, event->json + 1, open->start.size - 1);
     return at;
 }
 
@@ -228,19 +160,15 @@ static void add_name(ingest_buffer *names, const char *name, size_t size)
 
 static void add_event(page *open, const ingest_record *event)
 {
-    ig_buffer_text(&open->events, "{\"v\":1,\"seq\":");
-    ig_buffer_int(&open->events, ++open->end.number);
-    ig_buffer_char(&open->events, ',');
-    ig_buffer_add(&open->events, event->json + 1, event->size);
-
-    const char *at = index_start(open, event), *end = event->json + event->size;
-    member found, name = {};
-    for (int keys = 0; keys < 3 && next_member(&at, end, &found);) {
-        if (has_key(&found, "rule"))
+    const char *at = add_start(open, event), *end = event->json + event->size;
+    ig_buffer_add(&open->events, at, (size_t)(end - at) + 1);
+    ig_member found, name = {};
+    for (int keys = 0; keys < 3 && ig_event_step(&at, end, &found);) {
+        if (ig_member_is(&found, "rule"))
             add_tag(open, "rule", &found, &open->rule);
-        else if (has_key(&found, "outcome"))
+        else if (ig_member_is(&found, "outcome"))
             add_tag(open, "outcome", &found, &open->outcome);
-        else if (has_key(&found, "name"))
+        else if (ig_member_is(&found, "name"))
             name = found;
         else
             continue;
@@ -269,7 +197,7 @@ ingest_status ig_journal_append(ig_command *command, const ingest_buffer *events
             open.end.page = open.end.number + 1;
             open.newest = 0;
             open.start.size = 0;
-            open.rule = open.outcome = (member){};
+            open.rule = open.outcome = (ig_member){};
         }
         add_event(&open, &event);
     }

@@ -1,7 +1,7 @@
 /*
  * The audit journal in the store. Events are JSON lines, kept in pages so that a million of them
  * are a few thousand keys. Each page, under its first event's number, has three values:
- *   events  the lines
+ *   events  the lines; one with the kind, run and time of the line before it starts after those
  *   tags    the newest time, then one line for each distinct event, rule, run and outcome
  *   names   the files that it mentions, in lower case, one a line
  * A search reads the small ones to choose which events to read.
@@ -10,6 +10,7 @@
 #define IG_ENGINE_JOURNAL_H
 
 #include "engine/changes.h"
+#include "engine/event.h"
 
 #define IG_JOURNAL_EVENTS "audit/events/"
 #define IG_JOURNAL_TAGS "audit/tags/"
@@ -21,24 +22,8 @@ typedef struct ig_bookmark {
     int64_t number;
 } ig_bookmark;
 
-/* Start an event, not yet numbered, at the end of `events`, and give that back for its members. */
-ingest_buffer *ig_event_start(ingest_buffer *events, const char *kind, const char *run,
-                              int64_t time);
-void ig_event_end(ingest_buffer *events);
-
-/* A whole event for a failure that belongs to no file. `rule` may be NULL. */
-void ig_event_problem(ingest_buffer *events, const char *run, const char *rule, const char *reason);
-
-/* The text of an event's string member, still escaped; NULL if it has none. */
-const char *ig_event_member(const ingest_record *event, const char *key, size_t *size);
-
-/* The file that an event is about, likewise. */
-const char *ig_event_file(const ingest_record *event, size_t *size);
-
-int64_t ig_event_time(const ingest_record *event);
-
-/* Step `event` to the next line of `lines`, starting from zeros. False at the end. */
-bool ig_event_next(const char *lines, size_t size, ingest_record *event);
+/* Make `lines` the whole events of a page, from its key and value. Gives the first one's number. */
+int64_t ig_journal_lines(const char *key, const char *stored, size_t size, ingest_buffer *lines);
 
 /* Append the line that stands in a page's tags for this member and escaped value. */
 void ig_journal_tag(ingest_buffer *out, const char *key, const char *value, size_t size);

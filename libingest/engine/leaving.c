@@ -3,7 +3,7 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "engine/destination.h"
-#include "engine/journal.h"
+#include "engine/event.h"
 #include "engine/move.h"
 
 #include <stdlib.h>

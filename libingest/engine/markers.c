@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "engine/journal.h"
+#include "engine/event.h"
 #include "engine/move.h"
 #include "engine/source.h"
 

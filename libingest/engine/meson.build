@@ -12,6 +12,7 @@ sources += files(
   'discover.c',
   'each_table.c',
   'engine.c',
+  'event.c',
   'file.c',
   'file_json.c',
   'fold.c',

@@ -4,8 +4,8 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "engine/destination.h"
+#include "engine/event.h"
 #include "engine/held.h"
-#include "engine/journal.h"
 #include "engine/source.h"
 
 enum { MOST_CLASHES = 8 };
@@ -257,7 +257,7 @@ void ig_move_out(ig_command *command, const ig_list *files, const char *own_fold
 void ig_move_event(const ig_command *command, const ig_file *file, int64_t time,
                    ingest_buffer *events)
 {
-    ig_event_start(events, "moved", command->id, time);
+    ig_event_start(events, IG_EVENT_MOVED, command->id, time);
     ig_json_text(events, "name", file->report.name);
     ig_json_text(events, "rule", file->report.rule);
     ig_json_text(events, "to", ig_shown_path(command->engine, file->report.moved_to));

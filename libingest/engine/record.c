@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
-#include "engine/journal.h"
+#include "engine/event.h"
 #include "engine/leaving.h"
 
 #include <inttypes.h>

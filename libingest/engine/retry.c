@@ -4,8 +4,8 @@
 #include "engine/bytes.h"
 #include "engine/claim.h"
 #include "engine/destination.h"
+#include "engine/event.h"
 #include "engine/held.h"
-#include "engine/journal.h"
 #include "engine/run.h"
 #include "route/glob.h"
 
@@ -103,7 +103,7 @@ static ingest_status release(ig_command *command, const ig_held *file, ingest_er
     if (!stays_in_folder(file->name))
         return ingest_fail(err, INGEST_ERR_CORRUPT, "its reason gives a name outside the inbox");
     ig_changes changes = {};
-    ingest_buffer *event = ig_event_start(&changes.events, "retry", command->id, ig_now());
+    ingest_buffer *event = ig_event_start(&changes.events, IG_EVENT_RETRY, command->id, ig_now());
     ig_json_text(event, "name", file->name);
     ig_json_text(event, "rule", file->rule);
     ig_event_end(event);

@@ -8,7 +8,6 @@
 #include "engine/journal.h"
 #include "route/glob.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { MEMBERS = 4 };
@@ -29,6 +28,7 @@ typedef struct search {
     ig_list literals; /* text that every name matching the glob holds, in lower case */
     ig_list pages;    /* that may hold a match */
     ig_map named;     /* pages that mention a matching file */
+    ingest_buffer lines;
     ingest_record_fn each;
     void *context;
 } search;
@@ -66,15 +66,17 @@ static ingest_status require(search *wanted, const char *key, const char *value,
     return ig_buffer_status(&next->tag, err);
 }
 
-#define EVENT_KINDS                                                                            \
-    "file, moved, drift, watermark, late, problem, replaced, undo, replay, rebuild, compact, " \
-    "vacuum, retry, run"
-
-static bool is_event_kind(const char *name)
+static ingest_status check_kind(const char *name, ingest_error *err)
 {
-    char listed[32];
-    snprintf(listed, sizeof listed, " %s,", name);
-    return strstr(" " EVENT_KINDS ",", listed);
+    ingest_error said;
+    ingest_fail(&said, INGEST_ERR_CONFIG, "\"%s\" is not an event", name);
+    for (size_t i = 0; i < IG_EVENT_KINDS; i++) {
+        if (strcmp(name, ig_event_kinds[i]) == 0)
+            return INGEST_OK;
+        ingest_fail(&said, INGEST_ERR_CONFIG, "%s%s%s", said.message, i ? ", " : "; use ",
+                    ig_event_kinds[i]);
+    }
+    return ingest_fail(err, INGEST_ERR_CONFIG, "%s", said.message);
 }
 
 static ingest_status compile(search *wanted, const ingest_audit_filter *filter, ingest_error *err)
@@ -85,9 +87,8 @@ static ingest_status compile(search *wanted, const ingest_audit_filter *filter, 
                            "\"%s\" is not an outcome; use loaded, duplicate, unmatched, skipped, "
                            "waiting, rejected or failed",
                            filter->outcome);
-    if (filter->event && !is_event_kind(filter->event))
-        return ingest_fail(err, INGEST_ERR_CONFIG, "\"%s\" is not an event; use " EVENT_KINDS,
-                           filter->event);
+    if (filter->event)
+        IG_TRY(check_kind(filter->event, err));
     int64_t ago;
     if (filter->since && ig_parse_duration(filter->since, &ago))
         wanted->since = ig_now() - ago;
@@ -172,8 +173,10 @@ static ingest_status report_matches(void *context, const char *key, const char *
                                     ingest_error *err)
 {
     search *wanted = context;
-    ingest_record event = {.number = strtoll(ig_base_name(key), nullptr, 10) - 1};
-    while (ig_event_next(events, size, &event)) {
+    ingest_buffer *lines = &wanted->lines;
+    ingest_record event = {.number = ig_journal_lines(key, events, size, lines) - 1};
+    IG_TRY(ig_buffer_status(lines, err));
+    while (ig_event_next(lines->data, lines->size, &event)) {
         bool matches = meets_conditions(wanted, &event);
         if (matches && wanted->glob)
             IG_TRY(match_file(wanted, &event, &matches, err));
@@ -211,6 +214,7 @@ ingest_status ig_search(ig_command *command, const ingest_audit_filter *filter,
     if (wanted.glob)
         ig_glob_free(wanted.glob);
     ig_map_free(&wanted.named);
+    ingest_buffer_free(&wanted.lines);
     ig_arena_free(&wanted.arena);
     return status;
 }

@@ -3,7 +3,7 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "engine/journal.h"
+#include "engine/event.h"
 #include "engine/troubles.h"
 
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "engine/event.h"
 #include "engine/held.h"
-#include "engine/journal.h"
 
 /* Then a topic; the value is the event that told of it. */
 #define TROUBLES "trouble/"
@@ -59,7 +59,7 @@ void ig_trouble_late(ig_command *command, const ig_rule *rule, int64_t last_load
                         last_load ? "the last came at " : "none has come", last_load ? time : "");
     ig_command_warn(command, reason);
     ingest_buffer event = {};
-    ig_event_start(&event, "late", command->id, ig_now());
+    ig_event_start(&event, IG_EVENT_LATE, command->id, ig_now());
     ig_json_text(&event, "rule", rule->spec.name);
     ig_json_time(&event, "last_load", last_load);
     ig_json_text(&event, "reason", reason);

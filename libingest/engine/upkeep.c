@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "engine/catch_up.h"
 #include "engine/each_table.h"
-#include "engine/journal.h"
+#include "engine/event.h"
 #include "engine/transaction.h"
 
 static ingest_status compact(ig_ledger *ledger, ingest_select what, int64_t *rows,
@@ -67,7 +67,7 @@ static ingest_status vacuum_table(ig_lot *lot, void *context, ingest_error *err)
     IG_TRY(sink->vtable->vacuum(sink->self, ((const vacuuming *)context)->seconds, &deleted, err));
     command->result->view.deleted += deleted;
     ig_changes changes = {};
-    ingest_buffer *event = ig_event_start(&changes.events, "vacuum", command->id, ig_now());
+    ingest_buffer *event = ig_event_start(&changes.events, IG_EVENT_VACUUM, command->id, ig_now());
     ig_json_text(event, "rule", ig_ledger_rule(ledger, nullptr)->spec.name);
     ig_json_int(event, "deleted", deleted);
     ig_event_end(event);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
-#include "engine/journal.h"
+#include "engine/event.h"
 #include "engine/troubles.h"
 
 #include <inttypes.h>
@@ -81,7 +81,8 @@ static ingest_status advance(ig_command *command, const ig_rule *rule, const ig_
                    ig_arena_format(&changes.arena, "%" PRId64 " %" PRId64,
                                    advances ? start : state.watermark, state.first_seen));
     if (advances && (had_files || !command->watching)) {
-        ingest_buffer *event = ig_event_start(&changes.events, "watermark", command->id, ig_now());
+        ingest_buffer *event =
+            ig_event_start(&changes.events, IG_EVENT_WATERMARK, command->id, ig_now());
         ig_json_text(event, "rule", rule->spec.name);
         ig_json_time(event, "watermark", start);
         ig_event_end(event);
