@@ -5,6 +5,8 @@ sources += files(
   'decode.c',
   'dense.c',
   'dictionary.c',
+  'dictionary_numbers.c',
+  'dictionary_strings.c',
   'element.c',
   'encoder.c',
   'footer.c',

@@ -1,4 +1,4 @@
-/* Each distinct number gets one index, on the ruler or off it, however often that changes. */
+/* Each distinct value gets one index, however the dictionary finds it. */
 #include "parquet/dictionary.h"
 
 #include "support/support.h"
@@ -97,8 +97,42 @@ START_TEST(numbers_in_a_range_are_mostly_not_hashed)
 }
 END_TEST
 
+/* They differ only in their size and their last byte. The text has no slack after it. */
+START_TEST(strings_that_are_nearly_alike_get_an_index_each)
+{
+    enum { ENDINGS = 3 };
+    static const size_t limits[] = {8, 16, 32, 70};
+    uint64_t seed = 1;
+    ig_pq_dictionary dictionary = {};
+    int32_t offsets[IG_PQ_SLICE + 1] = {};
+    uint32_t indices[IG_PQ_SLICE];
+    for (size_t round = 0; round < 4 * IG_COUNT(limits); round++) {
+        for (size_t i = 0; i < IG_PQ_SLICE; i++)
+            offsets[i + 1] = offsets[i] + (int32_t)(seeded_next(&seed) % (limits[round / 4] + 1));
+        size_t readable = (size_t)offsets[IG_PQ_SLICE], wrong = 0;
+        char *text = calloc(readable, 1);
+        for (size_t i = 0; i < IG_PQ_SLICE; i++)
+            if (offsets[i + 1] > offsets[i])
+                text[offsets[i + 1] - 1] = (char)(seeded_next(&seed) % ENDINGS);
+        ig_pq_strings strings = {text, offsets, offsets + 1, readable};
+        ck_assert(ig_pq_index_strings(&dictionary, &strings, IG_PQ_SLICE, indices));
+        for (size_t i = 0, size; i < IG_PQ_SLICE; i++) {
+            const char *entry = ig_pq_dictionary_entry(&dictionary, indices[i], &size);
+            size -= sizeof(uint32_t);
+            wrong += size != (size_t)(offsets[i + 1] - offsets[i]) ||
+                     memcmp(entry + sizeof(uint32_t), text + offsets[i], size) != 0;
+        }
+        ck_assert_uint_eq(wrong, 0);
+        free(text);
+    }
+    ck_assert_uint_eq(dictionary.count, 1 + 70 * ENDINGS);
+    ig_pq_dictionary_free(&dictionary);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, strings_that_are_nearly_alike_get_an_index_each);
     tcase_add_loop_test(tests, indices_give_back_their_numbers_whatever_the_chunk_before_held, 0,
                         2 * KINDS);
     tcase_add_loop_test(tests, numbers_in_a_range_are_mostly_not_hashed, 0, 4);
