@@ -175,10 +175,13 @@ static size_t column_that_recurs(const ig_csv_sample *sample)
             c < filled && !ig_starts_with(ig_csv_sample_value(sample, r, 0).text, IG_UTF8_MARK);
     }
     for (size_t c = 0; c < filled; c++) {
-        size_t again = 0;
-        for (size_t i = 0; i < count; i++)
+        size_t again = 0, empty = 0;
+        for (size_t i = 0; i < count; i++) {
             again += same_text(sample, rows[i], c);
-        if (again > 1 && shape_at(sample, 0, c) == IG_SHAPE_TEXT)
+            empty += !ig_csv_sample_value(sample, rows[i], c).size;
+        }
+        /* A form's tick box has its own name as a value, or nothing. */
+        if (again > 1 && !empty && shape_at(sample, 0, c) == IG_SHAPE_TEXT)
             return c;
     }
     return SIZE_MAX;

@@ -1,6 +1,7 @@
 #include "format/csv/other_separator.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "format/csv/bounds.h"
 
 #include <string.h>
@@ -10,7 +11,9 @@ static ingest_status try_separator(const ig_csv_sample *whole_lines, char separa
 {
     ig_value header = ig_csv_sample_value(whole_lines, 0, 0);
     *splits = false;
-    if (!memchr(header.text, separator, header.size))
+    const char *first = memchr(header.text, separator, header.size);
+    /* In "Time (hh:mm)" it describes the values. */
+    if (!first || (first > header.text && ig_equal_fold(first - 1, "h:m", 3)))
         return INGEST_OK;
     ig_csv_sample sample;
     ig_csv_sample_start(&sample, whole_lines->file, whole_lines->block);

@@ -113,6 +113,7 @@ START_TEST(the_separator_is_the_one_that_makes_a_table)
         REFUSED("id name qty\n1 Ann 5\n2 Bo 7\n", 1, "\"delimiter\" to \" \""),
         LOADS("host:port\na:80\n", "host:port/a:80", .rule.delimiter = ","),
         LOADS("time\n10:30\n11:45\n", "time/10:30/11:45"),
+        LOADS("At (HH:MM)\n10:30\n11:45\n", "At (HH:MM)/10:30/11:45"),
         LOADS("Order #\n#1\n2\n", "Order #/#1/2"),
         LOADS("Full legal name\nAnn B Lee\nBo C Kim\n", "Full legal name/Ann B Lee/Bo C Kim"),
     };
@@ -167,6 +168,7 @@ START_TEST(a_first_row_of_data_is_refused_and_a_header_of_numbers_is_not)
         REFUSED("Ann,a@example.org\nBo,b@example.org\n", 1, "\"header\" to false"),
         REFUSED("7,Ann\n", 1, "\"header\" to false"),
         REFUSED("Ann,Open\nBo,Shut\nCy,Open\nDi,Open\n", 1, "\"Open\" is a value"),
+        LOADS("who,Tea\nAnn,Tea\nBo,\nCy,Tea\n", "who|Tea/Ann|Tea/Bo/Cy|Tea"),
         LOADS("word,kind\nword,noun\nrun,verb\n", "word|kind/word|noun/run|verb"),
         LOADS("who,job\nAnn,vet\nwho,job\nBo,cook\nwho,job\n", "who|job/Ann|vet/Bo|cook"),
         LOADS("1,Ann,\n2,Bo,\n", "|/1|Ann/2|Bo", .rule.no_header = true),
