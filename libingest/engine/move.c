@@ -8,7 +8,7 @@
 #include "engine/held.h"
 #include "engine/source.h"
 
-enum { MOST_CLASHES = 8 };
+enum { MOST_CLASHES = 8, WORTH_A_THREAD = 256 };
 
 /* One file's way out. Its status is INGEST_ERR_EXISTS for as long as it needs a place to go. */
 typedef struct trip {
@@ -81,6 +81,20 @@ static void find_places(mover *state, unsigned clashes)
     }
 }
 
+/* Some moves in a row, for one thread. */
+typedef struct convoy {
+    const ingest_storage *storage;
+    ingest_move *moves;
+    size_t count;
+    ingest_error err;
+} convoy;
+
+static void drive(void *convoys, size_t index)
+{
+    convoy *one = (convoy *)convoys + index;
+    one->storage->vtable->move(one->storage->self, one->moves, one->count, &one->err);
+}
+
 /* Make the trips' moves, which with `together` are all that is left in the run's own folder. */
 static void rename_each(mover *state, const ig_list *ways, bool together)
 {
@@ -93,12 +107,15 @@ static void rename_each(mover *state, const ig_list *ways, bool together)
         moves[i] =
             (ingest_move){way->file->path, way->file->version, way->to.path, INGEST_ERR_IO, ""};
     }
-    ingest_error err = {};
     bool all = together && inbox->vtable->move_folder(inbox->self, moves, ways->count);
+    /* Renames take turns, but one thread's checks can go on beside the other's renames. */
+    unsigned lanes = ways->count >= WORTH_A_THREAD && state->command->engine->threads > 1 ? 2 : 1;
+    size_t first = ways->count / lanes;
+    convoy convoys[] = {{inbox, moves, first, {}}, {inbox, moves + first, ways->count - first, {}}};
     if (!all)
-        inbox->vtable->move(inbox->self, moves, ways->count, &err);
+        ig_parallel_for(lanes, lanes, drive, convoys);
     for (size_t i = 0; i < ways->count; i++)
-        note(state, ways->items[i], all ? INGEST_OK : moves[i].status, &err);
+        note(state, ways->items[i], all ? INGEST_OK : moves[i].status, &convoys[i >= first].err);
 }
 
 /* Whether it goes straight from the run's own folder to the archive folder of `first`, if any. */
