@@ -77,14 +77,15 @@ static void add_sorted(ingest_buffer *out, const ingest_buffer *made, ig_arena *
     const ingest_change **order = count ? ig_arena_alloc(arena, count * sizeof *order) : nullptr;
     if (!order)
         return;
-    for (size_t i = 0, start = 0; i <= count; i++) {
-        if (i < count)
-            order[i] = &changes[i];
-        if (i < count && changes[i].kind != INGEST_DELETE_PREFIX)
-            continue;
-        qsort(order + start, i - start, sizeof *order, by_key);
-        start = i + 1;
+    size_t start = 0;
+    for (size_t i = 0; i < count; i++) {
+        order[i] = &changes[i];
+        if (changes[i].kind == INGEST_DELETE_PREFIX) {
+            qsort(order + start, i - start, sizeof *order, by_key);
+            start = i + 1;
+        }
     }
+    qsort(order + start, count - start, sizeof *order, by_key);
     for (size_t i = 0; i < count; i++)
         ig_buffer_add(out, order[i], sizeof **order);
 }

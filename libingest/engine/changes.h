@@ -12,8 +12,8 @@ typedef struct ig_changes {
     ig_arena arena;
     ingest_buffer expected; /* of ingest_change */
     ingest_buffer made;
-    ingest_buffer events; /* see journal.h */
-    struct ig_step *step;
+    ingest_buffer events; /* see event.h */
+    struct ig_step *step; /* once they are prepared */
 } ig_changes;
 
 /* Copies its text. */

@@ -1,6 +1,7 @@
 #include "engine/rewrite.h"
 
 #include "base/builder.h"
+#include "base/order.h"
 #include "base/parallel.h"
 #include "schema/cast.h"
 
@@ -23,13 +24,6 @@ typedef struct lane {
     ingest_buffer rows;
 } lane;
 
-int ig_compare_ids(const void *a, const void *b)
-{
-    int64_t first = *(const int64_t *)a;
-    int64_t second = *(const int64_t *)b;
-    return (first > second) - (first < second);
-}
-
 /* Narrow `*batch` to the rows that stay, or to NULL. */
 static ingest_status filter(lane *self, const ingest_batch **batch, ingest_error *err)
 {
@@ -49,7 +43,7 @@ static ingest_status filter(lane *self, const ingest_batch **batch, ingest_error
     for (size_t row = 0; row < all->rows; row++) {
         int64_t id = ig_vector_is_null(ids, row) ? 0 : ((const int64_t *)ids->values)[row];
         if (id != previous)
-            leaves = bsearch(&id, leaving->loads, leaving->load_count, sizeof id, ig_compare_ids);
+            leaves = bsearch(&id, leaving->loads, leaving->load_count, sizeof id, ig_compare_int64);
         previous = id;
         rows[count] = (uint32_t)row;
         count += !leaves;

@@ -16,7 +16,4 @@ typedef struct ig_rewrite {
 /* In an open transaction. INGEST_ERR_UNSUPPORTED if the sink cannot do it rightly. */
 ingest_status ig_rewrite_run(ig_rewrite *rewrite, ingest_error *err);
 
-/* Orders int64_t. */
-int ig_compare_ids(const void *a, const void *b);
-
 #endif

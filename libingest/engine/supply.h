@@ -20,7 +20,10 @@ void ig_supply_top_up(ig_lot *lot);
 ingest_status ig_supply_take(ig_lot *lot, const ig_file *file, ingest_error *err);
 void ig_supply_return(ig_lot *lot, ig_file *file);
 
-/* Look at what is left and wait for the claims, so that the files can be read where they are. */
+/*
+ * Look at what is left and wait for the claims, so that the files can be read where they are. Their
+ * sync is only started: ig_claims_await gives its result.
+ */
 ingest_status ig_supply_finish(ig_lot *lot, ingest_error *err);
 
 /* Free it, whatever is left. */

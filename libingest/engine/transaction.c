@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/clock.h"
+#include "base/order.h"
 #include "engine/catch_up.h"
 #include "engine/changed.h"
 #include "engine/claim.h"
@@ -80,7 +81,7 @@ static ingest_status decide(attempt *state, ingest_error *err)
                       sizeof(int64_t));
     IG_TRY(ig_buffer_status(&state->ids, err));
     if (state->ids.size)
-        qsort(state->ids.data, transaction->removed.count, sizeof(int64_t), ig_compare_ids);
+        qsort(state->ids.data, transaction->removed.count, sizeof(int64_t), ig_compare_int64);
     return INGEST_OK;
 }
 

@@ -1,17 +1,17 @@
 /* Holds a table's receipts against the store, against the originals and against its rows. */
 #include "base/buffer.h"
 #include "base/builder.h"
+#include "base/order.h"
 #include "engine/catch_up.h"
 #include "engine/each_table.h"
 #include "engine/originals.h"
 #include "engine/record.h"
-#include "engine/rewrite.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 typedef struct tally {
-    int64_t load_id; /* first, for ig_compare_ids */
+    int64_t load_id; /* first, for ig_compare_int64 */
     int64_t rows;
     const ig_part *record;
 } tally;
@@ -100,7 +100,7 @@ static int64_t count_batch(const ingest_batch *batch, tally *tallies, size_t cou
             continue;
         int64_t id = ((const int64_t *)ids->values)[row];
         if (!load || load->load_id != id)
-            load = bsearch(&id, tallies, count, sizeof *tallies, ig_compare_ids);
+            load = bsearch(&id, tallies, count, sizeof *tallies, ig_compare_int64);
         *(load ? &load->rows : &strays) += 1;
     }
     return strays;

@@ -22,9 +22,7 @@ IG_INLINE size_t guess_strings(const ig_pq_dictionary *dictionary, ig_pq_strings
     for (size_t i = 0; i < count; i++) {
         const char *text = strings.text + strings.starts[i];
         size_t size = (size_t)(strings.ends[i] - strings.starts[i]);
-        uint64_t hash =
-            size <= SHORT ? hash_short(pad(text, size, words)) : XXH3_64bits(text, size);
-        indices[i] = (uint32_t)(hash >> shift);
+        indices[i] = (uint32_t)(hash_words(text, size, words) >> shift);
         __builtin_prefetch(&slots[indices[i]], 0, 2);
     }
     uint32_t starts[IG_PQ_SLICE];

@@ -42,10 +42,15 @@ IG_INLINE uint64_t hash_short(padded text)
            IG_PQ_GOLDEN;
 }
 
-/* `text` has slack. */
+/* `text` has slack. Of a short one, only so many `words` count. */
+IG_INLINE uint64_t hash_words(const char *text, size_t size, size_t words)
+{
+    return size <= SHORT ? hash_short(pad(text, size, words)) : XXH3_64bits(text, size);
+}
+
 static inline uint64_t hash_string(const char *text, size_t size)
 {
-    return size <= SHORT ? hash_short(pad(text, size, SHORT / 8)) : XXH3_64bits(text, size);
+    return hash_words(text, size, SHORT / 8);
 }
 
 /* The top bits of this spread a range of integers with almost no collision. */

@@ -1,5 +1,7 @@
 #include "parquet/ruler.h"
 
+#include "base/error.h"
+#include "base/order.h"
 #include "base/vector.h"
 #include "parquet/format.h"
 
@@ -67,12 +69,6 @@ void ig_pq_ruler_measure(ig_pq_ruler ruler, const char *numbers, size_t count, s
         measure(ruler, numbers, count, width, marks);
 }
 
-static int ascending(const void *a, const void *b)
-{
-    int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
-    return (first > second) - (first < second);
-}
-
 /* Twice the span of a sample without its outliers, so that numbers yet to come fit too. */
 static ig_pq_ruler ruler_at(double scale, const char *numbers, size_t count, size_t width,
                             size_t longest)
@@ -86,7 +82,7 @@ static ig_pq_ruler ruler_at(double scale, const char *numbers, size_t count, siz
     }
     if (exact < SAMPLE - OUTLIERS)
         return (ig_pq_ruler){};
-    qsort(steps, exact, sizeof *steps, ascending);
+    qsort(steps, exact, sizeof *steps, ig_compare_int64);
     uint64_t low = steps[OUTLIERS], span = steps[exact - 1 - OUTLIERS] - low;
     if (span > longest / 2)
         return (ig_pq_ruler){};
@@ -99,7 +95,7 @@ ig_pq_ruler ig_pq_ruler_for(const char *numbers, size_t count, size_t width, siz
     /* The column's type does not matter: bits that fit a scale can be measured by it. */
     static const double scales[] = {0, 1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
     ig_pq_ruler ruler = {};
-    for (size_t i = 0; i < (width == 4 ? 1 : sizeof scales / sizeof *scales) && !ruler.length; i++)
+    for (size_t i = 0; i < (width == 4 ? 1 : IG_COUNT(scales)) && !ruler.length; i++)
         ruler = ruler_at(scales[i], numbers, count, width, longest);
     return ruler;
 }
